@@ -1,0 +1,115 @@
+// What an instruction holds besides its operands. Everything behind a pointer is immutable, so a
+// copy of the struct is a copy of the attributes.
+#ifndef HLO_ATTRIBUTES_H
+#define HLO_ATTRIBUTES_H
+
+#include "hlo/kernel.h"
+#include "hlo/literal.h"
+
+typedef enum Comparison {
+  COMPARE_EQ,
+  COMPARE_NE,
+  COMPARE_LT,
+  COMPARE_LE,
+  COMPARE_GT,
+  COMPARE_GE
+} Comparison;
+
+typedef enum FftType { FFT_FORWARD, FFT_INVERSE, FFT_REAL, FFT_INVERSE_REAL } FftType;
+typedef enum Transposition { TRANSPOSE_NONE, TRANSPOSE_PLAIN, TRANSPOSE_ADJOINT } Transposition;
+typedef enum RngAlgorithm { RNG_DEFAULT, RNG_THREE_FRY, RNG_PHILOX } RngAlgorithm;
+typedef enum RngDistribution { RNG_UNIFORM, RNG_NORMAL } RngDistribution;
+
+typedef struct Slice {
+  Dims starts;
+  Dims limits;
+  Dims strides;
+} Slice;
+
+typedef struct Padding {
+  Dims low; // low and high may be negative
+  Dims high;
+  Dims interior;
+} Padding;
+
+// Every list has an entry for each windowed axis.
+typedef struct Window {
+  Dims sizes;
+  Dims strides;
+  Dims padding_low;
+  Dims padding_high;
+  Dims base_dilations;   // lhs_dilate
+  Dims window_dilations; // rhs_dilate
+  Dims reversals;        // 0 or 1
+} Window;
+
+typedef struct DotAxes {
+  Dims lhs_batch;
+  Dims rhs_batch;
+  Dims lhs_contracting;
+  Dims rhs_contracting;
+} DotAxes;
+
+typedef struct ConvolutionAxes {
+  int64_t input_batch;
+  int64_t input_feature;
+  Dims input_spatial;
+  int64_t kernel_input_feature;
+  int64_t kernel_output_feature;
+  Dims kernel_spatial;
+  int64_t output_batch;
+  int64_t output_feature;
+  Dims output_spatial;
+  int64_t feature_group_count;
+  int64_t batch_group_count;
+} ConvolutionAxes;
+
+// Gather and scatter mirror each other. The comments give XLA's names: gather's, then scatter's.
+typedef struct IndexingAxes {
+  Dims window;           // offset_dims, update_window_dims
+  Dims collapsed;        // collapsed_slice_dims, inserted_window_dims
+  Dims index_map;        // start_index_map, scatter_dims_to_operand_dims
+  Dims operand_batching; // operand_batching_dims, input_batching_dims
+  Dims indices_batching; // start_indices_batching_dims, scatter_indices_batching_dims
+  int64_t index_vector;  // index_vector_dim
+} IndexingAxes;
+
+typedef struct CustomCall {
+  const char *target;
+  Bytes backend_config; // unquoted
+  bool has_side_effect;
+} CustomCall;
+
+typedef struct Attributes {
+  // The axes of broadcast, map, reduce, reverse and transpose; the slice sizes of dynamic-slice
+  // and gather; fft_length.
+  Dims dims;
+  // The axis of concatenate, iota and sort; feature_index; the number of a parameter; the index of
+  // get-tuple-element; topk's k.
+  int64_t number;
+  const Literal *literal;             // constant
+  const Slice *slice;                 // slice
+  const Padding *padding;             // pad
+  const Window *window;               // convolution, reduce-window, select-and-scatter
+  const DotAxes *dot;                 // dot
+  const ConvolutionAxes *convolution; // convolution
+  const IndexingAxes *indexing;       // gather, scatter
+  const CustomCall *custom_call;      // custom-call
+  const KernelChoices *kernel;        // whatever runs as a kernel, once the last passes have chosen
+  Comparison comparison;              // compare
+  bool total_order;                   // compare: type=TOTALORDER
+  bool is_stable;                     // sort
+  bool largest;                       // topk
+  bool lower;                         // cholesky, triangular-solve
+  bool left_side;                     // triangular-solve
+  bool unit_diagonal;                 // triangular-solve
+  Transposition transpose_a;          // triangular-solve
+  FftType fft_type;                   // fft
+  RngAlgorithm rng_algorithm;         // rng-bit-generator
+  RngDistribution rng_distribution;   // rng
+  int exponent_bits;                  // reduce-precision
+  int mantissa_bits;                  // reduce-precision
+  float epsilon;                      // batch-norm-*
+} Attributes;
+
+#endif

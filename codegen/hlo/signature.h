@@ -1,0 +1,27 @@
+// A module as its caller sees it.
+//
+// Importers leave the entry computation in one form. Its parameters are arrays: the feeds, then
+// the variables. Its root is a tuple of arrays: the fetches, then the new value of each variable
+// that is not readonly. Passes may change those shapes, but never their bytes.
+#ifndef HLO_SIGNATURE_H
+#define HLO_SIGNATURE_H
+
+#include "base/vector.h"
+#include "hlo/literal.h"
+
+typedef struct Port {
+  const char *name; // "" if it has none
+  const Shape *shape;
+  bool readonly;          // of a variable
+  const Literal *initial; // of a variable; NULL means zeros
+} Port;
+
+typedef VECTOR(Port) PortList;
+
+typedef struct Signature {
+  PortList feeds;
+  PortList variables;
+  PortList fetches;
+} Signature;
+
+#endif

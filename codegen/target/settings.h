@@ -1,0 +1,16 @@
+// What the user asked of the generated code. The passes and the lowering both read it.
+#ifndef TARGET_SETTINGS_H
+#define TARGET_SETTINGS_H
+
+#include "target/target.h"
+
+typedef struct Settings {
+  const Target *target;
+  int max_threads; // at least 1
+  bool fast_math;
+  bool optimize_size;
+  bool flush_denormals;
+  bool profile;
+} Settings;
+
+#endif
