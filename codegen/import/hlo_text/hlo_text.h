@@ -1,0 +1,12 @@
+// Reads HLO text, as XLA prints it today and as it did in 2018.
+#ifndef IMPORT_HLO_TEXT_HLO_TEXT_H
+#define IMPORT_HLO_TEXT_HLO_TEXT_H
+
+#include "hlo/module.h"
+
+// Returns a verified, refreshed module in `context`. Its entry is as it was written, tuples and
+// all, and its signature is empty. A module marked is_scheduled=true gets that schedule.
+// Instructions keep their places, so `source` must last as long as the module.
+Module *hlo_text_import(Context *context, const Source *source);
+
+#endif
