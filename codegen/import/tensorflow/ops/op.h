@@ -1,0 +1,118 @@
+// Lowers one TensorFlow node, tensors in and tensors out, to HLO.
+//
+// Every function here fails at the context's place, which the caller sets to the node.
+#ifndef IMPORT_TENSORFLOW_OPS_OP_H
+#define IMPORT_TENSORFLOW_OPS_OP_H
+
+#include "base/map.h"
+#include "hlo/builder.h"
+
+typedef struct Tensorflow__AttrValue AttrValue;
+typedef struct Tensorflow__NodeDef NodeDef;
+typedef struct Tensorflow__TensorProto TensorProto;
+typedef struct Tensorflow__TensorShapeProto TensorShapeProto;
+
+// ---- Types, shapes and tensors
+
+// `dtype` is a tensorflow.DataType. Reference and quantised types give the type that they store.
+ElementType type_from_dtype(int dtype); // TYPE_INVALID for a string, a resource, ...
+ElementType require_dtype(Context *context, int dtype); // fails on those instead, by name
+int dtype_from_type(ElementType type);
+
+// The rank must be known. An unknown size is -1.
+Dims dims_from_tensor_shape(Context *context, const TensorShapeProto *shape);
+
+Literal *literal_from_tensor(Module *module, const TensorProto *tensor);
+Instruction *build_tensor(Computation *computation, const TensorProto *tensor); // splats broadcast
+
+// ---- Values that are known at compile time
+
+// What the ops of one import share. It starts as `OpSession session = {.context = context}`.
+typedef struct OpSession {
+  Context *context;
+  Map constants; // from an instruction to its value
+} OpSession;
+
+// The value of an instruction, or NULL if it depends on a parameter or on random numbers. Each
+// instruction is evaluated once, so its operands must not change afterwards.
+const Literal *constant_value(OpSession *session, Instruction *instruction);
+
+// ---- The registry
+
+typedef struct Op Op;
+
+// Returns the only output, or else a tuple of them all.
+typedef Instruction *OpLowering(Op *op);
+
+typedef struct OpType {
+  const char *name;
+  int input_count; // or VARIADIC
+  // The output args, as "values,indices". A list is "output*num", where `num` names the attribute
+  // that gives its length, as a number or as a list of types.
+  const char *outputs;
+  OpLowering *lower;
+  int variant; // tells apart the ops that share a lowering
+  // The first inputs of some ops are handles of variables, and their values are passed instead.
+  int variable_count;
+} OpType;
+
+const OpType *op_type_find(const char *name); // NULL if we lack it
+int op_type_count(void);
+const OpType *op_type_at(int index);
+const char *op_type_family(int index); // a title for the docs
+
+// The position among a node's outputs of what a function body calls "node:name:index", or -1.
+// `outputs` is in the form of OpType's.
+int output_position(Context *context, const NodeDef *node, const char *outputs, const char *name,
+                    int index);
+
+// ---- One node
+
+struct Op {
+  // The caller fills in these. Attributes alone need only the first two.
+  Context *context;
+  const NodeDef *node;
+  OpSession *session;
+  Computation *computation;
+  const OpType *type;
+  InstructionList inputs; // without the control inputs
+
+  // op_lower fills in these.
+  InstructionList outputs;
+  InstructionList updates; // the new value of each variable; empty if the op only reads them
+};
+
+void op_lower(Op *op);
+
+// ---- Attributes. Files leave out those that have their default, so the lowering supplies it.
+// A getter with no fallback fails if the attribute is missing, and all fail on the wrong kind.
+
+const AttrValue *op_attribute(const Op *op, const char *name); // NULL if it is missing
+bool op_bool(const Op *op, const char *name, bool fallback);
+int64_t op_int(const Op *op, const char *name, int64_t fallback);
+int64_t op_required_int(const Op *op, const char *name);
+double op_float(const Op *op, const char *name, double fallback);
+const char *op_string(const Op *op, const char *name, const char *fallback); // NULL: required
+Dims op_ints(const Op *op, const char *name, Dims fallback); // an empty list counts as missing
+ElementType op_dtype(const Op *op, const char *name, ElementType fallback); // INVALID: required
+
+// The position of a string attribute among `choices`, which ends with NULL.
+int op_choice(const Op *op, const char *name, const char *fallback, const char *const *choices);
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// ---- Inputs. The getters of constants fail, saying why, if the value is not known until the run.
+
+Instruction *op_input(const Op *op, int number);
+Instruction *op_input_of_rank(const Op *op, int number, int least, int most);
+Instruction *op_scalar(const Op *op, int number); // any array of one element, as a scalar
+
+const Literal *op_constant(const Op *op, int number);
+int64_t op_constant_int(const Op *op, int number);
+double op_constant_float(const Op *op, int number);
+Dims op_constant_ints(const Op *op, int number);  // a scalar counts as a list of one
+Dims op_constant_shape(const Op *op, int number); // likewise, and checked as the sizes of an array
+
+// Checks an axis of an array of that rank, and counts a negative one from the end.
+int op_axis(const Op *op, int64_t axis, int rank);
+
+#endif
