@@ -1,0 +1,15 @@
+// NumPy's .npy files. NumPy has no bfloat16, and saves those arrays as two-byte void ("V2").
+#ifndef IMPORT_NPY_H
+#define IMPORT_NPY_H
+
+#include "hlo/literal.h"
+
+// Reads versions 1 to 3, in C or Fortran order and of either endianness. `path` names the bytes in
+// errors. The result does not refer to them.
+Literal *npy_parse(Context *context, const char *path, Bytes bytes);
+Literal *npy_read(Context *context, const char *path);
+
+// The file that holds an array, in C order and little-endian.
+Bytes npy_serialize(Context *context, const Literal *literal);
+
+#endif
