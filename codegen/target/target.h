@@ -3,6 +3,7 @@
 #define TARGET_TARGET_H
 
 #include "base/context.h"
+#include "base/vector.h"
 
 typedef enum Architecture {
   ARCHITECTURE_X86,
@@ -14,18 +15,61 @@ typedef enum Architecture {
   ARCHITECTURE_WASM32,
 } Architecture;
 
+typedef enum ObjectFormat { OBJECT_ELF, OBJECT_MACH_O, OBJECT_COFF, OBJECT_WASM } ObjectFormat;
+
 typedef struct Target {
-  const char *triple; // these three as LLVM takes them
+  const char *triple; // these four as LLVM takes them
   const char *cpu;
   const char *features;
+  const char *abi; // "" unless the triple leaves it open
   Architecture architecture;
+  ObjectFormat object_format;
+  bool is_bare_metal;
+  bool position_independent;
   int pointer_size;
   int alignment;      // of the arena and of the weights
   int vector_bytes;   // 0 if it has no vectors
   int register_count; // vector registers, or else those that can hold a float
   bool has_fma;
-  int64_t l1_bytes; // data caches of one core; 0 if there is none
+  bool has_float; // f32 and f64 arithmetic in hardware
+  bool has_double;
+  bool has_rounding;        // floor, ceil and their kin, on every float that it has
+  bool has_half_conversion; // between f16 and f32
+  int64_t l1_bytes;         // data caches of one core; 0 if there is none
   int64_t l2_bytes;
+  uint64_t feature_set; // see target_has_feature
 } Target;
+
+enum { NO_VECTORS = -1 };
+
+// What the user asked for. NULL or "" takes the default, so a zeroed request is the host's triple
+// at its portable baseline.
+typedef struct TargetRequest {
+  const char *triple;
+  const char *cpu;       // by LLVM's name, or "native"
+  const char *features;  // "+avx2,-fma"
+  const char *float_abi; // "soft", "softfp" or "hard"
+  // For tests: tile for vectors of this many bytes, or for NO_VECTORS, whatever the CPU has. LLVM
+  // splits those that are too wide, so the code still runs there.
+  int vector_bytes;
+} TargetRequest;
+
+typedef VECTOR(const Target *) TargetList;
+
+// Fails on whatever is unknown, unsupported or contradictory, and says what would do instead.
+const Target *target_create(Context *context, TargetRequest request);
+
+// The same, but `cpu` may be a list with commas. Gives the least capable first.
+TargetList target_create_list(Context *context, TargetRequest request);
+
+// By LLVM's name, such as "avx2". Knows only the features that can change the generated code.
+bool target_has_feature(const Target *target, const char *feature);
+
+// Whether this process can run the target's code.
+bool target_runs_on_host(Context *context, const Target *target);
+
+static inline bool target_is_x86(const Target *target) {
+  return target->architecture == ARCHITECTURE_X86 || target->architecture == ARCHITECTURE_X86_64;
+}
 
 #endif

@@ -1,0 +1,57 @@
+// Turns LLVM IR into an object file.
+//
+//   Backend *backend = backend_create(context, settings, "model");
+//   Emitter *emitter = backend_emitter(backend);
+//   Weights *weights = weights_create(emitter, "model_weights");
+//   lower_module(emitter, weights, module, plan, "model");
+//   backend_define_weights(backend, weights, "model_weights", NULL);
+//   ObjectFile object = backend_emit_object(backend);
+//
+// Backends share nothing, so threads can each use one. LLVM's errors become failures of the
+// context, which owns the backend and all that it returns.
+#ifndef BACKEND_BACKEND_H
+#define BACKEND_BACKEND_H
+
+#include "base/text.h"
+#include "lower/emitter.h"
+#include "lower/weights.h"
+
+typedef struct Backend Backend;
+
+typedef struct ObjectFile {
+  Bytes bytes;
+  int64_t code_bytes; // these two are what it takes of flash
+  int64_t constant_bytes;
+  int64_t stack_bytes; // a bound for any of its functions, the user's callbacks aside
+} ObjectFile;
+
+// Local symbols get `prefix`. Exported ones keep the names that they are given.
+Backend *backend_create(Context *context, const Settings *settings, const char *prefix);
+Emitter *backend_emitter(Backend *backend);
+
+// Functions lowered from now on are for `settings`, which the emitter takes. Those so far stay
+// with the settings that they were lowered under. The triple must be the same.
+void backend_switch_settings(Backend *backend, const Settings *settings);
+
+// Exports `int32_t symbol(void)`, which runs on any CPU of the triple. It returns the position of
+// the last of `targets` that the machine can run, or -1. Only for x86, as lists of CPUs are.
+void backend_add_cpu_selector(Backend *backend, const char *symbol, TargetList targets);
+
+// Exports a read-only copy of `data`.
+void backend_add_data(Backend *backend, const char *symbol, Bytes data, int alignment);
+
+// Call it once, after all lowering, with the symbol that weights_create was given. `section` names
+// the read-only section that holds the weights, or is NULL for the usual one.
+void backend_define_weights(Backend *backend, const Weights *weights, const char *symbol,
+                            const char *section);
+
+// Each of these optimises the module if none has yet, and nothing may be added after that. Ask for
+// the object last, and once. The two texts show the weights as blank space.
+const char *backend_emit_ir(Backend *backend);
+const char *backend_emit_assembly(Backend *backend);
+ObjectFile backend_emit_object(Backend *backend);
+
+// Such as "19.1.7".
+const char *backend_llvm_version(Context *context);
+
+#endif
