@@ -1,0 +1,280 @@
+// The core of the runtime. An instance is laid out in its storage as
+//
+//   padding | hlort_function | arg pointers | profile ticks | padding | arena | args
+#include "hlort.h"
+
+// A freestanding build has no <string.h>, but every C compiler needs these two itself.
+#if __STDC_HOSTED__
+#include <string.h>
+#else
+void *memcpy(void *destination, const void *source, size_t size);
+void *memset(void *destination, int byte, size_t size);
+#endif
+
+struct hlort_function {
+  const hlort_static_data *data;
+  hlort_entry *entry;
+  hlort_run_context context;
+  void **args;
+  char *arena;
+  char *end; // of the args that follow the arena
+  int32_t custom_call_status;
+  uint64_t profile_runs;
+};
+
+// What HLORT_STORAGE_BYTES allows for: the struct, and padding before it and before the ticks.
+typedef char function_fits[sizeof(hlort_function) + 16 <= HLORT_STORAGE_BYTES(0, 0, 0, 0) ? 1 : -1];
+
+const char *hlort_status_string(hlort_status status) {
+  switch (status) {
+  case HLORT_OK:
+    return "ok";
+  case HLORT_UNKNOWN_LAYOUT:
+    return "the header is for another version of hlort";
+  case HLORT_UNSUPPORTED_CPU:
+    return "this CPU cannot run the code";
+  case HLORT_OUT_OF_MEMORY:
+    return "not enough memory";
+  case HLORT_INVALID_INDEX:
+    return "no such arg";
+  case HLORT_MISSING_ARG:
+    return "an arg has no buffer";
+  case HLORT_CUSTOM_CALL_FAILED:
+    return "a custom call failed";
+  default:
+    return "unknown status";
+  }
+}
+
+static size_t padding_after(uintptr_t position, size_t alignment) {
+  return (size_t)(0 - position) & (alignment - 1);
+}
+
+static char *align(char *address, size_t alignment) {
+  return address + padding_after((uintptr_t)address, alignment);
+}
+
+static size_t padded(const hlort_static_data *data, size_t size) {
+  return size + padding_after(size, data->alignment);
+}
+
+static size_t arg_size(const hlort_static_data *data, int index) {
+  return data->buffers[data->arg_buffers[index]].size;
+}
+
+static bool is_below(int index, int32_t count) {
+  return index >= 0 && index < count;
+}
+
+// The compiler has checked that the sum fits the target's size_t.
+size_t hlort_storage_size(const hlort_static_data *data, int allocation) {
+  if (!data || data->layout != HLORT_LAYOUT) {
+    return 0;
+  }
+  size_t bytes = padded(data, data->arena_size);
+  for (int i = 0; allocation == HLORT_ALLOCATE_ALL && i < data->num_args; i++) {
+    bytes += padded(data, arg_size(data, i));
+  }
+  return HLORT_STORAGE_BYTES(data->num_args, data->num_kernels, bytes, data->alignment);
+}
+
+static hlort_function *lay_out(const hlort_static_data *data, int allocation, char *storage) {
+  hlort_function *function = (hlort_function *)(void *)align(storage, sizeof(uint64_t));
+  void **args = (void **)(void *)(function + 1);
+  uint64_t *ticks = (uint64_t *)(void *)align((char *)(args + data->num_args), sizeof(uint64_t));
+  char *arena = align((char *)(ticks + data->num_kernels), data->alignment);
+  memset(function, 0, (size_t)(arena - (char *)function));
+  function->data = data;
+  function->context.profile_ticks = ticks;
+  function->context.program = data->program;
+  function->args = args;
+  function->arena = arena;
+  function->end = arena + padded(data, data->arena_size);
+  for (int i = 0; allocation == HLORT_ALLOCATE_ALL && i < data->num_args; i++) {
+    args[i] = memset(function->end, 0, arg_size(data, i));
+    function->end += padded(data, arg_size(data, i));
+  }
+  return function;
+}
+
+hlort_status hlort_init(hlort_function **function, const hlort_static_data *data, int allocation,
+                        void *storage, size_t storage_size) {
+  *function = NULL;
+  size_t needed = hlort_storage_size(data, allocation);
+  if (needed == 0) {
+    return HLORT_UNKNOWN_LAYOUT;
+  }
+  if (!storage || storage_size < needed) {
+    return HLORT_OUT_OF_MEMORY;
+  }
+  int32_t version = data->select_version ? data->select_version() : 0;
+  if (version < 0) {
+    return HLORT_UNSUPPORTED_CPU;
+  }
+  *function = lay_out(data, allocation, (char *)storage);
+  (*function)->entry = data->versions[version];
+  hlort_reset(*function);
+  return HLORT_OK;
+}
+
+hlort_status hlort_run(hlort_function *function) {
+  for (int i = 0; i < function->data->num_args; i++) {
+    if (!function->args[i] && arg_size(function->data, i) != 0) {
+      return HLORT_MISSING_ARG;
+    }
+  }
+  function->profile_runs += function->context.clock != NULL;
+  function->custom_call_status =
+      function->entry(function->args, function->arena, &function->context);
+  return function->custom_call_status == 0 ? HLORT_OK : HLORT_CUSTOM_CALL_FAILED;
+}
+
+int32_t hlort_custom_call_status(const hlort_function *function) {
+  return function->custom_call_status;
+}
+
+static bool owns(const hlort_function *function, const void *buffer) {
+  return (uintptr_t)buffer >= (uintptr_t)function->arena &&
+         (uintptr_t)buffer < (uintptr_t)function->end;
+}
+
+void hlort_reset(hlort_function *function) {
+  const hlort_static_data *data = function->data;
+  for (int i = 0; i < data->num_variables; i++) {
+    const hlort_variable_info *variable = &data->variables[i];
+    int index = data->num_args - data->num_variables + i;
+    void *buffer = function->args[index];
+    // The caller's buffer for a readonly variable may be in read-only memory.
+    if (!buffer || (variable->readonly && !owns(function, buffer))) {
+      continue;
+    }
+    if (variable->first_value) {
+      memcpy(buffer, variable->first_value, arg_size(data, index));
+    } else {
+      memset(buffer, 0, arg_size(data, index));
+    }
+  }
+}
+
+const hlort_static_data *hlort_get_static_data(const hlort_function *function) {
+  return function->data;
+}
+
+int hlort_num_args(const hlort_function *function) {
+  return function->data->num_args;
+}
+
+int hlort_num_variables(const hlort_function *function) {
+  return function->data->num_variables;
+}
+
+int hlort_num_results(const hlort_function *function) {
+  return function->data->num_results;
+}
+
+void *hlort_arg_data(const hlort_function *function, int index) {
+  return is_below(index, function->data->num_args) ? function->args[index] : NULL;
+}
+
+size_t hlort_arg_size(const hlort_function *function, int index) {
+  return is_below(index, function->data->num_args) ? arg_size(function->data, index) : 0;
+}
+
+hlort_status hlort_set_arg_data(hlort_function *function, int index, const void *data) {
+  if (!is_below(index, function->data->num_args)) {
+    return HLORT_INVALID_INDEX;
+  }
+  function->args[index] = (void *)data;
+  return HLORT_OK;
+}
+
+void *hlort_result_data(const hlort_function *function, int index) {
+  const hlort_static_data *data = function->data;
+  if (!is_below(index, data->num_results)) {
+    return NULL;
+  }
+  const hlort_buffer_info *buffer = &data->buffers[data->result_buffers[index]];
+  return buffer->kind == HLORT_BUFFER_PARAMETER ? function->args[buffer->parameter]
+                                                : function->arena + buffer->offset;
+}
+
+size_t hlort_result_size(const hlort_function *function, int index) {
+  const hlort_static_data *data = function->data;
+  return is_below(index, data->num_results) ? data->buffers[data->result_buffers[index]].size : 0;
+}
+
+bool hlort_has_program_shape(const hlort_function *function) {
+  return function->data->shapes != NULL;
+}
+
+const hlort_shape *hlort_arg_shape(const hlort_function *function, int index) {
+  const hlort_static_data *data = function->data;
+  return data->shapes && is_below(index, data->num_args) ? &data->shapes[index] : NULL;
+}
+
+const hlort_shape *hlort_result_shape(const hlort_function *function, int index) {
+  const hlort_static_data *data = function->data;
+  return data->shapes && is_below(index, data->num_results) ? &data->shapes[data->num_args + index]
+                                                            : NULL;
+}
+
+bool hlort_has_name_indices(const hlort_function *function) {
+  return function->data->arg_names != NULL;
+}
+
+static bool same_name(const char *left, const char *right) {
+  while (*left && *left == *right) {
+    left++;
+    right++;
+  }
+  return *left == *right;
+}
+
+static int look_up(const char *const *names, const char *name, int first_index) {
+  if (!names || !name || !*name) {
+    return -1;
+  }
+  for (int i = 0; names[i]; i++) {
+    if (same_name(names[i], name)) {
+      return first_index + i;
+    }
+  }
+  return -1;
+}
+
+int hlort_lookup_arg_index(const hlort_function *function, const char *name) {
+  return look_up(function->data->arg_names, name, 0);
+}
+
+int hlort_lookup_variable_index(const hlort_function *function, const char *name) {
+  const hlort_static_data *data = function->data;
+  return look_up(data->variable_names, name, data->num_args - data->num_variables);
+}
+
+int hlort_lookup_result_index(const hlort_function *function, const char *name) {
+  return look_up(function->data->result_names, name, 0);
+}
+
+void hlort_set_parallel_for(hlort_function *function, hlort_parallel_for *parallel_for,
+                            void *pool) {
+  function->context.parallel_for = parallel_for;
+  function->context.pool = pool;
+}
+
+void hlort_set_clock(hlort_function *function, hlort_clock *clock) {
+  function->context.clock = clock;
+}
+
+const uint64_t *hlort_profile_ticks(const hlort_function *function) {
+  return function->context.profile_ticks;
+}
+
+uint64_t hlort_profile_runs(const hlort_function *function) {
+  return function->profile_runs;
+}
+
+void hlort_reset_profile(hlort_function *function) {
+  function->profile_runs = 0;
+  memset(function->context.profile_ticks, 0,
+         (size_t)function->data->num_kernels * sizeof(uint64_t));
+}

@@ -1,0 +1,263 @@
+// libhlort runs the functions that hlocc compiles.
+//
+//   hlort_function *f = hlort_create(model_static_data());
+//   memcpy(hlort_arg_data(f, 0), input, hlort_arg_size(f, 0));
+//   if (hlort_run(f) == HLORT_OK) {
+//     use(hlort_result_data(f, 0), hlort_result_size(f, 0));
+//   }
+//   hlort_destroy(f);
+//
+// Args are the feeds, then the variables. Results are the fetches, then the writable variables,
+// each of which is its own arg buffer. Arrays are row-major. An instance belongs to one thread at
+// a time, and instances are independent of one another.
+//
+// This header and hlort.c are freestanding C99, and need only memcpy and memset. Each section that
+// needs more names the optional file that holds it.
+#ifndef HLORT_H
+#define HLORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum hlort_status {
+  HLORT_OK = 0,
+  HLORT_UNKNOWN_LAYOUT = 1,       // the static data is for another version of the runtime
+  HLORT_UNSUPPORTED_CPU = 2,      // this machine can run no version of the code
+  HLORT_OUT_OF_MEMORY = 3,        // the storage is too small, or the heap is full
+  HLORT_INVALID_INDEX = 4,        // there is no such arg
+  HLORT_MISSING_ARG = 5,          // an arg has no buffer
+  HLORT_CUSTOM_CALL_FAILED = 6,   // see hlort_custom_call_status
+  HLORT_STATUS_WIDTH = 0x7fffffff // makes the type as wide with -fshort-enums as without
+} hlort_status;
+
+const char *hlort_status_string(hlort_status status);
+
+// ---- What a compiled function is. Generated headers and the JIT fill these in.
+
+// The numbers are those of xla.PrimitiveType.
+enum hlort_type {
+  HLORT_PRED = 1,
+  HLORT_S8 = 2,
+  HLORT_S16 = 3,
+  HLORT_S32 = 4,
+  HLORT_S64 = 5,
+  HLORT_U8 = 6,
+  HLORT_U16 = 7,
+  HLORT_U32 = 8,
+  HLORT_U64 = 9,
+  HLORT_F16 = 10,
+  HLORT_F32 = 11,
+  HLORT_F64 = 12,
+  HLORT_C64 = 15,
+  HLORT_BF16 = 16,
+  HLORT_C128 = 18
+};
+
+// The elements that C99 and C++11 have no common type for. The first two are bit patterns.
+typedef uint16_t hlort_f16;
+typedef uint16_t hlort_bf16;
+typedef struct hlort_c64 {
+  float real, imaginary;
+} hlort_c64;
+typedef struct hlort_c128 {
+  double real, imaginary;
+} hlort_c128;
+
+typedef struct hlort_shape {
+  int32_t type; // an hlort_type
+  int32_t rank;
+  const int64_t *dims;
+} hlort_shape;
+
+enum hlort_buffer_kind {
+  HLORT_BUFFER_CONSTANT = 0,  // in the object
+  HLORT_BUFFER_TEMP = 1,      // in the arena
+  HLORT_BUFFER_PARAMETER = 2, // an arg
+  HLORT_BUFFER_ON_STACK = 3   // on the stack of a run
+};
+
+typedef struct hlort_buffer_info {
+  int32_t kind;      // an hlort_buffer_kind
+  int32_t parameter; // which arg it is, or -1
+  size_t size;
+  size_t offset; // of a temp, in the arena
+} hlort_buffer_info;
+
+typedef struct hlort_variable_info {
+  const void *first_value; // NULL for zeros
+  bool readonly;
+} hlort_variable_info;
+
+// What one profile counter measures. The counts are for one execution of the kernel.
+typedef struct hlort_kernel_info {
+  const char *name;
+  const char *source; // the nodes of the model that it computes
+  uint64_t flops;
+  uint64_t bytes;
+} hlort_kernel_info;
+
+// Calls `task(closure, index)` once for each index below `count`, on any threads and in any order,
+// and returns when all have returned. Tasks never wait for one another.
+typedef void hlort_task(void *closure, int32_t index);
+typedef void hlort_parallel_for(void *pool, hlort_task *task, void *closure, int32_t count);
+
+// A count that never decreases, in any unit.
+typedef uint64_t hlort_clock(void);
+
+// Generated code reads these fields by position, so new ones go at the end.
+typedef struct hlort_run_context {
+  hlort_parallel_for *parallel_for; // NULL runs every task on the caller's thread
+  void *pool;
+  hlort_clock *clock; // NULL leaves the counters alone
+  uint64_t *profile_ticks;
+  const void *program; // from the static data
+} hlort_run_context;
+
+// Returns 0, or the first other value that a custom call returned.
+typedef int32_t hlort_entry(void *const *args, void *arena, const hlort_run_context *context);
+
+// The application's side of a custom call. Tuples are flattened, and `config` is the call's
+// backend_config. Anything but 0 fails the run.
+typedef int32_t hlort_custom_call(void *const *results, const void *const *args, const char *config,
+                                  size_t config_size);
+
+// Changes whenever any struct above or below does.
+#define HLORT_LAYOUT 1
+
+// A table with no entries may be NULL.
+typedef struct hlort_static_data {
+  int32_t layout; // HLORT_LAYOUT when it was generated; always the first field
+  int32_t num_args;
+  int32_t num_variables;
+  int32_t num_results;
+  int32_t num_buffers;
+  int32_t num_kernels; // 0 unless it was compiled with --profile
+  size_t alignment;    // of the arena; a power of two
+  size_t arena_size;
+
+  hlort_entry *const *versions;    // the code, once for each CPU
+  int32_t (*select_version)(void); // gives the one to run here, or -1; NULL means the first
+  const void *program;             // for an entry that interprets
+
+  const hlort_buffer_info *buffers;
+  const int32_t *arg_buffers; // from arg index to buffer
+  const int32_t *result_buffers;
+  const hlort_variable_info *variables;
+  const hlort_kernel_info *kernels;
+
+  // Each ends in NULL, and an unnamed entry is "". All are NULL with --gen_name_to_index=false.
+  const char *const *arg_names; // of the feeds
+  const char *const *variable_names;
+  const char *const *result_names; // of the fetches
+
+  const hlort_shape *shapes; // of the args, then the results; NULL with --gen_program_shape=false
+} hlort_static_data;
+
+// ---- Instances
+
+typedef struct hlort_function hlort_function;
+
+enum hlort_allocation {
+  HLORT_ALLOCATE_ALL = 0,
+  HLORT_ALLOCATE_NO_ARGS = 1 // the caller gives each feed and variable to hlort_set_arg_data
+};
+
+// The storage for an instance, as a constant. `buffer_bytes` is the arena and any args, each
+// rounded up to the alignment. Generated headers apply it, as NAME_STORAGE_BYTES.
+#define HLORT_STORAGE_BYTES(num_args, num_kernels, buffer_bytes, alignment)                        \
+  ((size_t)(buffer_bytes) + 2 * (size_t)(alignment) + 24 + 8 * (size_t)(num_kernels) +             \
+   sizeof(void *) * (16 + (size_t)(num_args)))
+
+// The same at run time. 0 if the layout is unknown.
+size_t hlort_storage_size(const hlort_static_data *data, int allocation);
+
+// Makes an instance in the caller's storage, which may have any alignment: the size allows for
+// aligning it. Feeds start at zero, and variables at their first values. The instance needs no
+// clean-up, and lasts as long as the storage and the static data. On failure it is set to NULL.
+hlort_status hlort_init(hlort_function **function, const hlort_static_data *data, int allocation,
+                        void *storage, size_t storage_size);
+
+// The same on the heap (hlort_heap.c). They return NULL on failure. `status` may be NULL.
+hlort_function *hlort_create(const hlort_static_data *data);
+hlort_function *hlort_create_with(const hlort_static_data *data, int allocation,
+                                  hlort_status *status);
+void hlort_destroy(hlort_function *function); // accepts NULL
+
+// Computes the results from the args. It never allocates, and never writes to a feed.
+hlort_status hlort_run(hlort_function *function);
+
+// What the custom call that failed the last run returned, or 0.
+int32_t hlort_custom_call_status(const hlort_function *function);
+
+// Gives the variables their first values again, but for readonly ones in the caller's buffers.
+void hlort_reset(hlort_function *function);
+
+const hlort_static_data *hlort_get_static_data(const hlort_function *function);
+
+// ---- Args and results. An index out of range gives NULL or 0.
+
+int hlort_num_args(const hlort_function *function);
+int hlort_num_variables(const hlort_function *function);
+int hlort_num_results(const hlort_function *function);
+
+void *hlort_arg_data(const hlort_function *function, int index);
+size_t hlort_arg_size(const hlort_function *function, int index);
+
+// Uses the caller's buffer from now on. It has the arg's exact size and its element's alignment,
+// and overlaps neither a writable variable nor this instance's results.
+hlort_status hlort_set_arg_data(hlort_function *function, int index, const void *data);
+
+// A fetch's address never changes, and its contents last until the next run.
+void *hlort_result_data(const hlort_function *function, int index);
+size_t hlort_result_size(const hlort_function *function, int index);
+
+bool hlort_has_program_shape(const hlort_function *function);
+const hlort_shape *hlort_arg_shape(const hlort_function *function, int index);
+const hlort_shape *hlort_result_shape(const hlort_function *function, int index);
+
+// A lookup gives -1 for a name that is empty, absent or of another kind. A variable's index is
+// that of its arg.
+bool hlort_has_name_indices(const hlort_function *function);
+int hlort_lookup_arg_index(const hlort_function *function, const char *name);
+int hlort_lookup_variable_index(const hlort_function *function, const char *name);
+int hlort_lookup_result_index(const hlort_function *function, const char *name);
+
+// ---- Threads, for code compiled with --max_threads. They never change a result.
+
+// Runs large kernels through the application's own threads. NULL goes back to none.
+void hlort_set_parallel_for(hlort_function *function, hlort_parallel_for *parallel_for, void *pool);
+
+// A pool of POSIX threads (hlort_threads.c). `threads` counts the caller's, which works too.
+// Instances may share one: a run that finds it busy keeps to its own thread. Creating gives NULL
+// on failure, which the other two accept as no pool. Destroy it only when nothing is running.
+typedef struct hlort_thread_pool hlort_thread_pool;
+hlort_thread_pool *hlort_thread_pool_create(int threads);
+void hlort_thread_pool_destroy(hlort_thread_pool *pool);
+void hlort_set_thread_pool(hlort_function *function, hlort_thread_pool *pool);
+
+// ---- Profiles, for code compiled with --profile
+
+// hlort_init starts with no clock, and hlort_create with hlort_system_clock.
+void hlort_set_clock(hlort_function *function, hlort_clock *clock);
+uint64_t hlort_system_clock(void); // in nanoseconds (hlort_clock.c)
+
+// The ticks of each of the static data's kernels, summed over the runs that had a clock.
+const uint64_t *hlort_profile_ticks(const hlort_function *function);
+uint64_t hlort_profile_runs(const hlort_function *function);
+void hlort_reset_profile(hlort_function *function);
+
+// Prints a table, costliest kernel first, in pieces (hlort_profile.c). A NULL `write` prints to
+// standard output.
+typedef void hlort_writer(void *sink, const char *text);
+void hlort_print_profile(const hlort_function *function, hlort_writer *write, void *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
