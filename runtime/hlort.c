@@ -14,6 +14,7 @@ void *memset(void *destination, int byte, size_t size);
 struct hlort_function {
   const hlort_static_data *data;
   hlort_entry *entry;
+  const int32_t *result_buffers;
   hlort_run_context context;
   void **args;
   char *arena;
@@ -113,6 +114,9 @@ hlort_status hlort_init(hlort_function **function, const hlort_static_data *data
   }
   *function = lay_out(data, allocation, (char *)storage);
   (*function)->entry = data->versions[version];
+  if (data->num_results > 0) {
+    (*function)->result_buffers = &data->result_buffers[(ptrdiff_t)version * data->num_results];
+  }
   hlort_reset(*function);
   return HLORT_OK;
 }
@@ -193,14 +197,15 @@ void *hlort_result_data(const hlort_function *function, int index) {
   if (!is_below(index, data->num_results)) {
     return NULL;
   }
-  const hlort_buffer_info *buffer = &data->buffers[data->result_buffers[index]];
+  const hlort_buffer_info *buffer = &data->buffers[function->result_buffers[index]];
   return buffer->kind == HLORT_BUFFER_PARAMETER ? function->args[buffer->parameter]
                                                 : function->arena + buffer->offset;
 }
 
 size_t hlort_result_size(const hlort_function *function, int index) {
   const hlort_static_data *data = function->data;
-  return is_below(index, data->num_results) ? data->buffers[data->result_buffers[index]].size : 0;
+  return is_below(index, data->num_results) ? data->buffers[function->result_buffers[index]].size
+                                            : 0;
 }
 
 bool hlort_has_program_shape(const hlort_function *function) {

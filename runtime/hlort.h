@@ -145,8 +145,8 @@ typedef struct hlort_static_data {
   const void *program;             // for an entry that interprets
 
   const hlort_buffer_info *buffers;
-  const int32_t *arg_buffers; // from arg index to buffer
-  const int32_t *result_buffers;
+  const int32_t *arg_buffers;    // from arg index to buffer
+  const int32_t *result_buffers; // likewise, in a row for each version
   const hlort_variable_info *variables;
   const hlort_kernel_info *kernels;
 

@@ -1,0 +1,215 @@
+// libhlocc: the compiler as a library. This compiles a model and runs it in the same process:
+//
+//   hlocc_compiler *cpu;
+//   hlocc_module *module;
+//   hlocc_result *result;
+//   hlocc_error *error = hlocc_compiler_for_platform("cpu", &cpu);
+//   error = error ? error : hlocc_module_read("model.hlo", NULL, &module);
+//   error = error ? error : hlocc_compile(cpu, &module, 1, NULL, &result);
+//   hlort_function *f = error ? NULL : hlort_create(hlocc_result_static_data(result));
+//
+// Any thread may call any function. An object that a call takes as const may be used by several
+// threads at once, and any other by one at a time. Whatever a call creates, the caller destroys,
+// and each destroy function accepts NULL. Nothing exits the process, and only the options that
+// name a file make the library write one.
+#ifndef HLOCC_H
+#define HLOCC_H
+
+#include "hlort.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HLOCC_VERSION "0.1.0"
+
+// HLOCC_VERSION as the library was built, and the version of the LLVM that it runs on.
+const char *hlocc_version(void);
+void hlocc_llvm_version(unsigned *major, unsigned *minor, unsigned *patch);
+
+// Bytes on loan from the object that gave them. Text is also null-terminated.
+typedef struct hlocc_bytes {
+  const char *data;
+  size_t size;
+} hlocc_bytes;
+
+// ---- Errors. A call that can fail returns NULL, or an error and then sets no other output.
+
+// The numbers are those of the canonical status codes that TensorFlow and XLA use.
+typedef enum hlocc_code {
+  HLOCC_OK = 0,
+  HLOCC_CANCELLED = 1,
+  HLOCC_INVALID_ARGUMENT = 3,
+  HLOCC_NOT_FOUND = 5,
+  HLOCC_ALREADY_EXISTS = 6,
+  HLOCC_RESOURCE_EXHAUSTED = 8,
+  HLOCC_UNIMPLEMENTED = 12,
+  HLOCC_INTERNAL = 13,
+  HLOCC_UNAVAILABLE = 14
+} hlocc_code;
+
+typedef struct hlocc_error hlocc_error;
+
+hlocc_error *hlocc_error_create(hlocc_code code, const char *message); // never NULL
+void hlocc_error_destroy(hlocc_error *error);
+hlocc_code hlocc_error_code(const hlocc_error *error);     // HLOCC_OK for NULL
+const char *hlocc_error_message(const hlocc_error *error); // "file:line:col: error: cause"
+
+// ---- Options. Wherever they are taken, NULL means the defaults.
+
+typedef struct hlocc_options hlocc_options;
+typedef struct hlocc_module hlocc_module;
+
+// Options for the compiler of one platform. Any other compiler refuses them.
+hlocc_error *hlocc_options_create(const char *platform, hlocc_options **options);
+void hlocc_options_destroy(hlocc_options *options);
+
+// Names and values are those of the command line: ("target_cpu", "native"), ("fast_math", "true").
+// Setting one that may be repeated adds to it. An unknown name is a not-found error.
+hlocc_error *hlocc_options_set(hlocc_options *options, const char *name, const char *value);
+
+// The last value that was set, or NULL.
+const char *hlocc_options_get(const hlocc_options *options, const char *name);
+
+typedef struct hlocc_option_info {
+  const char *name;
+  const char *value; // what it takes, as in "N" or "FILE"; NULL for "true" or "false"
+  const char *group; // "input", "target", "code", "header" or "debugging"
+  const char *help;
+} hlocc_option_info;
+
+// Each option once, for index 0 and up, and then NULL.
+const hlocc_option_info *hlocc_option(int index);
+
+// Called on the compiling thread at each stage: "imported", the name of each pass once it has run,
+// "planned", and "lowered". The module is on loan for the call, to read and not to compile.
+typedef void hlocc_dump_callback(void *user, hlocc_module *module, const char *label);
+void hlocc_options_set_dump_callback(hlocc_options *options, hlocc_dump_callback *callback,
+                                     void *user);
+
+// Gives hlocc_compile the function of a custom call. Others are looked up in the process.
+hlocc_error *hlocc_options_add_custom_call(hlocc_options *options, const char *target,
+                                           hlort_custom_call *function);
+
+// ---- Modules: a model in any input format, with the "input" options applied
+
+// `path` is a file or a SavedModel's folder. For bytes in memory, it only names them.
+hlocc_error *hlocc_module_read(const char *path, const hlocc_options *options,
+                               hlocc_module **module);
+hlocc_error *hlocc_module_parse(const char *path, hlocc_bytes contents,
+                                const hlocc_options *options, hlocc_module **module);
+void hlocc_module_destroy(hlocc_module *module);
+
+// Each file that was read for it, for index 0 and up, and then NULL.
+const char *hlocc_module_input_file(const hlocc_module *module, int index);
+
+// Runs a pass or a stage by name, or all of them for NULL. After a failure, destroy the module.
+hlocc_error *hlocc_module_run_pass(hlocc_module *module, const char *name,
+                                   const hlocc_options *options);
+
+// The name of each pass and a few words about it, for index 0 and up, and then NULL.
+const char *hlocc_pass(int index, const char **summary);
+
+typedef enum hlocc_format {
+  HLOCC_FORMAT_TEXT = 0,          // HLO that parses back
+  HLOCC_FORMAT_SHORT_TEXT = 1,    // the same with "{...}" for large constants
+  HLOCC_FORMAT_SNAPSHOT = 2,      // a binary xla.HloSnapshot
+  HLOCC_FORMAT_METADATA_TEXT = 3, // what the passes did, as an xla.HloModuleMetadataProto
+  HLOCC_FORMAT_METADATA_BINARY = 4
+} hlocc_format;
+
+// The bytes last until the next call on the module.
+hlocc_error *hlocc_module_export(hlocc_module *module, hlocc_format format, hlocc_bytes *bytes);
+
+// ---- Results of compiling
+
+typedef struct hlocc_result hlocc_result;
+
+// Frees any code too, so destroy the result's instances first.
+void hlocc_result_destroy(hlocc_result *result);
+
+// What a generated header holds: buffer infos with the parameters marked, sizes, names and shapes.
+// It can run if it came from hlocc_compile. Ahead of time, it has no code and no first values.
+const hlort_static_data *hlocc_result_static_data(const hlocc_result *result);
+
+typedef enum hlocc_output {
+  HLOCC_OUTPUT_OBJECT = 0, // these three ahead of time only
+  HLOCC_OUTPUT_HEADER = 1,
+  HLOCC_OUTPUT_EMPTY_OBJECT = 2, // for the same target, for build rules that expect more objects
+  HLOCC_OUTPUT_MANIFEST = 3,     // XML
+  HLOCC_OUTPUT_REPORT = 4,       // HTML
+  HLOCC_OUTPUT_PASS_TIMES = 5    // a table
+} hlocc_output;
+
+// The bytes last as long as the result. An output that it lacks is a not-found error.
+hlocc_error *hlocc_result_output(hlocc_result *result, hlocc_output output, hlocc_bytes *bytes);
+
+// Puts the profile of one of the result's instances, in nanoseconds, into later reports.
+hlocc_error *hlocc_result_record_profile(hlocc_result *result, const hlort_function *function);
+
+typedef enum hlocc_figure {
+  HLOCC_FIGURE_CODE_BYTES = 0, // these two are the flash that the object takes
+  HLOCC_FIGURE_CONSTANT_BYTES = 1,
+  HLOCC_FIGURE_STORAGE_BYTES = 2, // and these two the RAM of an instance, on the target
+  HLOCC_FIGURE_STACK_BYTES = 3,
+  HLOCC_FIGURE_FLOPS = 4 // of one run, with each loop that has no fixed count taken once
+} hlocc_figure;
+
+// 0 if it is not known.
+uint64_t hlocc_result_figure(const hlocc_result *result, hlocc_figure figure);
+
+// ---- Compilers. "cpu" and "interpreter", the reference evaluator, are always registered.
+
+typedef struct hlocc_compiler hlocc_compiler;
+
+// Builds the platform's compiler on first use, and gives the same one until the process ends. An
+// unknown platform is a not-found error that lists the known ones.
+hlocc_error *hlocc_compiler_for_platform(const char *platform, hlocc_compiler **compiler);
+const char *hlocc_compiler_platform(const hlocc_compiler *compiler);
+
+// The bytes of the top-level buffer of a shape in HLO syntax: an array's elements, or a pointer for
+// each member of a tuple.
+hlocc_error *hlocc_compiler_shape_size(const hlocc_compiler *compiler, const char *shape,
+                                       uint64_t *size);
+
+// Both give one result for each module. They take the modules and destroy them, even on failure,
+// since weights are too large to copy. The first compiles for this machine, to run now.
+hlocc_error *hlocc_compile(const hlocc_compiler *compiler, hlocc_module *const *modules,
+                           size_t count, const hlocc_options *options, hlocc_result **results);
+hlocc_error *hlocc_compile_ahead_of_time(const hlocc_compiler *compiler,
+                                         hlocc_module *const *modules, size_t count,
+                                         const hlocc_options *options, hlocc_result **results);
+
+// ---- An application's own platform
+
+// Has the contract of hlocc_compile, but `options` is never NULL, and neither is `count` 0.
+typedef hlocc_error *hlocc_compile_method(void *state, hlocc_module *const *modules, size_t count,
+                                          const hlocc_options *options, hlocc_result **results);
+
+// The library makes this with zeros for a factory to fill in, so new fields go at the end.
+typedef struct hlocc_platform {
+  void *state;
+  size_t pointer_size;           // 0 for the host's
+  hlocc_compile_method *compile; // either may be NULL; any thread may call them
+  hlocc_compile_method *compile_ahead_of_time;
+} hlocc_platform;
+
+// Called when the compiler is first asked for, and again only if it failed. It may ask for the
+// compilers of other platforms.
+typedef hlocc_error *hlocc_platform_factory(void *user, hlocc_platform *platform);
+
+// Registering a platform twice is an already-exists error.
+hlocc_error *hlocc_register_platform(const char *platform, hlocc_platform_factory *factory,
+                                     void *user);
+
+// Makes a result that lends `static_data` until it is destroyed, and then calls `release(owner)`
+// unless that is NULL. It calls it on failure too. Setting an output copies the bytes.
+hlocc_error *hlocc_result_create(const hlort_static_data *static_data, void (*release)(void *),
+                                 void *owner, hlocc_result **result);
+hlocc_error *hlocc_result_set_output(hlocc_result *result, hlocc_output output, hlocc_bytes bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
