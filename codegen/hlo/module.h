@@ -53,6 +53,7 @@ struct Computation {
   InstructionList instructions; // after a refresh, each follows all that it depends on
   InstructionList parameters;   // by number
   Instruction *root;
+  bool has_side_effect; // as of the last refresh
 };
 
 struct Module {
@@ -102,7 +103,9 @@ Instruction *computation_inline(Computation *into, Computation *callee, Instruct
 // Calls `rule` on each instruction in order, with the context's place set to the instruction's and
 // with its operands already replaced. The rule returns a replacement of the same shape, or NULL.
 // What a rule builds is not visited. A new replacement inherits `users`, so their count can guide
-// a choice, but it is only an estimate. Ends by removing dead code. Returns whether it changed.
+// a choice, but it is only an estimate. A rule that edits an instruction in place returns it. A
+// replacement takes over the original's side effects. Ends by removing dead code. Returns whether
+// any rule applied.
 typedef Instruction *RewriteRule(Instruction *instruction, void *state);
 bool computation_rewrite(Computation *computation, RewriteRule *rule, void *state);
 

@@ -54,6 +54,7 @@ typedef struct Shape {
   const struct Shape *const *members; // of a tuple
   int member_count;
   int leaf_count; // arrays and tokens within, at any depth; 1 unless it is a tuple
+  int node_count; // members within, at any depth
   int depth;      // of nested tuples
 } Shape;
 

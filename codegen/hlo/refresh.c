@@ -1,0 +1,235 @@
+// Derives order and users from the operand pointers, and rewrites computations in that order.
+#include "base/arithmetic.h"
+#include "base/map.h"
+#include "hlo/module.h"
+
+// What `position` holds while a computation is being ordered.
+enum { UNVISITED = -1, VISITING = -2 };
+
+typedef struct Visit {
+  Instruction *instruction;
+  int next_edge; // counts through the operands, then the control predecessors
+} Visit;
+
+typedef struct Ordering {
+  Computation *computation;
+  Visit *stack;
+  InstructionList order;
+} Ordering;
+
+static Instruction *follow_edge(Visit *visit) {
+  const Instruction *instruction = visit->instruction;
+  int edge = visit->next_edge++;
+  if (edge < instruction->operands.count) {
+    return instruction->operands.at[edge];
+  }
+  edge -= instruction->operands.count;
+  return edge < instruction->control_predecessors.count ? instruction->control_predecessors.at[edge]
+                                                        : NULL;
+}
+
+static void check_edge(const Ordering *ordering, const Instruction *from, const Instruction *to) {
+  Context *context = context_of(from);
+  if (to->position == VISITING || to->parent != ordering->computation) {
+    context_set_place(context, from->place);
+    REJECT(context,
+           to->position == VISITING ? "'%s' is in a cycle with '%s'"
+                                    : "'%s' uses '%s', which is in another computation",
+           instruction_name(from), instruction_name(to));
+  }
+}
+
+static void order_from(Ordering *ordering, Instruction *start) {
+  if (start->position != UNVISITED) {
+    return;
+  }
+  int depth = 0;
+  start->position = VISITING;
+  ordering->stack[depth++] = (Visit){start, 0};
+  while (depth > 0) {
+    Visit *top = &ordering->stack[depth - 1];
+    Instruction *next = follow_edge(top);
+    if (!next) {
+      top->instruction->position = ordering->order.count;
+      ordering->order.at[ordering->order.count++] = top->instruction;
+      depth--;
+      continue;
+    }
+    check_edge(ordering, top->instruction, next);
+    if (next->position == UNVISITED) {
+      next->position = VISITING;
+      ordering->stack[depth++] = (Visit){next, 0};
+    }
+  }
+}
+
+static void find_users(Computation *computation) {
+  Context *context = computation->module->context;
+  for (int i = 0; i < computation->instructions.count; i++) {
+    Instruction *user = computation->instructions.at[i];
+    user->users.count = 0;
+    for (int j = 0; j < user->operands.count; j++) {
+      InstructionList *users = &user->operands.at[j]->users;
+      if (users->count == 0 || users->at[users->count - 1] != user) {
+        PUSH(context, *users, user);
+      }
+    }
+  }
+}
+
+static void reorder(Computation *computation, bool keep_dead) {
+  Context *scratch = context_create_child(computation->module->context);
+  InstructionList *all = &computation->instructions;
+  Ordering ordering = {computation, NEW_ARRAY(scratch, Visit, all->count), {0}};
+  ordering.order.at = NEW_ARRAY(scratch, Instruction *, all->count);
+  for (int i = 0; i < all->count; i++) {
+    all->at[i]->position = UNVISITED;
+  }
+  for (int i = 0; i < computation->parameters.count; i++) {
+    REQUIRE(scratch, computation->parameters.at[i], "'%s' has no parameter numbered %d",
+            computation->name, i);
+    computation->parameters.at[i]->control_predecessors.count = 0;
+    order_from(&ordering, computation->parameters.at[i]);
+  }
+  // Side effects come first, so that they keep the order that they had.
+  computation->has_side_effect = false;
+  for (int i = 0; i < all->count; i++) {
+    if (instruction_has_side_effect(all->at[i])) {
+      computation->has_side_effect = true;
+      order_from(&ordering, all->at[i]);
+    }
+  }
+  if (computation->root) {
+    order_from(&ordering, computation->root);
+  }
+  for (int i = 0; keep_dead && i < all->count; i++) {
+    order_from(&ordering, all->at[i]);
+  }
+  all->count = ordering.order.count;
+  for (int i = 0; i < all->count; i++) {
+    all->at[i] = ordering.order.at[i];
+  }
+  context_destroy(scratch);
+  find_users(computation);
+}
+
+void computation_refresh(Computation *computation) {
+  reorder(computation, true);
+}
+
+bool computation_remove_dead(Computation *computation) {
+  int count = computation->instructions.count;
+  reorder(computation, false);
+  return computation->instructions.count < count;
+}
+
+typedef struct CallWalk {
+  Context *scratch;
+  Map heights; // of each computation seen: the longest chain of calls from it, or VISITING
+  ComputationList order;
+} CallWalk;
+
+static int visit_callees(CallWalk *walk, Computation *computation, int depth) {
+  int *height = map_get_pointer(&walk->heights, computation);
+  REQUIRE(walk->scratch, !height || *height != VISITING, "'%s' calls itself", computation->name);
+  REQUIRE(walk->scratch, depth + (height ? *height : 0) <= MAX_CALL_DEPTH,
+          "calls nest past the limit of %d levels at '%s'", MAX_CALL_DEPTH, computation->name);
+  if (height) {
+    return *height;
+  }
+  height = NEW(walk->scratch, int);
+  *height = VISITING;
+  map_put_pointer(walk->scratch, &walk->heights, computation, height);
+  int64_t longest = 0;
+  for (int i = 0; i < computation->instructions.count; i++) {
+    ComputationList called = computation->instructions.at[i]->called;
+    for (int j = 0; j < called.count; j++) {
+      longest = maximum(longest, visit_callees(walk, called.at[j], depth + 1) + 1);
+    }
+  }
+  computation_refresh(computation);
+  PUSH(walk->scratch, walk->order, computation);
+  *height = (int)longest;
+  return *height;
+}
+
+void module_refresh(Module *module) {
+  CallWalk walk = {.scratch = context_create_child(module->context)};
+  visit_callees(&walk, module->entry, 0);
+  module->computations.count = 0;
+  for (int i = 0; i < walk.order.count; i++) {
+    PUSH(module->context, module->computations, walk.order.at[i]);
+  }
+  context_destroy(walk.scratch);
+}
+
+// The replacements so far, by position. Those made since the rewrite began have none.
+typedef struct Replacements {
+  Instruction **at;
+  int count;
+} Replacements;
+
+static void forward(const Replacements *replacements, Instruction **reference) {
+  int position = (*reference)->position;
+  if (position < replacements->count && replacements->at[position]) {
+    *reference = replacements->at[position];
+  }
+}
+
+static void hand_over(Instruction *original, Instruction *replacement, bool is_new) {
+  Context *context = context_of(original);
+  INVARIANT(context, shape_equal(original->shape, replacement->shape));
+  for (int i = 0; i < original->users.count; i++) {
+    PUSH(context, replacement->users, original->users.at[i]);
+  }
+  // Only a new instruction can take on more predecessors without the risk of a cycle.
+  for (int i = 0; is_new && i < original->control_predecessors.count; i++) {
+    PUSH(context, replacement->control_predecessors, original->control_predecessors.at[i]);
+  }
+  // The replacement has the side effects now, and the original must not be kept for them.
+  if (instruction_has_side_effect(original)) {
+    original->attributes.custom_call = NULL;
+    original->called.count = 0;
+  }
+}
+
+bool computation_rewrite(Computation *computation, RewriteRule *rule, void *state) {
+  Context *context = computation->module->context;
+  Context *scratch = context_create_child(context);
+  Place place = context_place(context);
+  computation_refresh(computation);
+  Replacements replacements = {.count = computation->instructions.count};
+  replacements.at = NEW_ARRAY(scratch, Instruction *, replacements.count);
+  bool changed = false;
+  for (int i = 0; i < replacements.count; i++) {
+    Instruction *instruction = computation->instructions.at[i];
+    for (int j = 0; j < instruction->operands.count; j++) {
+      forward(&replacements, &instruction->operands.at[j]);
+    }
+    for (int j = 0; j < instruction->control_predecessors.count; j++) {
+      forward(&replacements, &instruction->control_predecessors.at[j]);
+    }
+    context_set_place(context, instruction->place);
+    int first_new = computation->instructions.count;
+    Instruction *replacement = rule(instruction, state);
+    changed |= replacement != NULL;
+    if (replacement && replacement != instruction) {
+      hand_over(instruction, replacement, replacement->position >= first_new);
+      replacements.at[i] = replacement;
+    }
+  }
+  forward(&replacements, &computation->root);
+  context_set_place(context, place);
+  context_destroy(scratch);
+  computation_remove_dead(computation);
+  return changed;
+}
+
+bool module_rewrite(Module *module, RewriteRule *rule, void *state) {
+  bool changed = false;
+  for (int i = 0, count = module->computations.count; i < count; i++) {
+    changed |= computation_rewrite(module->computations.at[i], rule, state);
+  }
+  module_refresh(module);
+  return changed;
+}

@@ -1,0 +1,63 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "support/test.h"
+
+static int count_entries(const char *path) {
+  DIR *folder = opendir(path);
+  int count = 0;
+  while (folder && readdir(folder)) {
+    count++;
+  }
+  ck_assert(folder && closedir(folder) == 0);
+  return count - 2;
+}
+
+START_TEST(writes_into_new_folders_and_reads_back) {
+  const char *path = test_path("a b/c/d.txt");
+  file_write(test_context(), path, (Bytes){"\xEF\xBB\xBFtext", 7});
+  ck_assert_uint_eq(file_read(test_context(), path).size, 7);
+  ck_assert_str_eq(file_read_source(test_context(), path)->text, "text");
+  ck_assert_int_eq(count_entries(test_path("a b/c")), 1);
+}
+END_TEST
+
+static void write_two(void *files) {
+  files_write(test_context(), files, 2);
+}
+
+START_TEST(a_full_disk_leaves_earlier_outputs) {
+  file_write(test_context(), test_path("kept"), (Bytes){"old", 3});
+  OutputFile files[] = {{test_path("kept"), {"new", 3}}, {"/dev/full", {"new", 3}}};
+  test_expect_failure(write_two, files, "cannot write '/dev/full': No space");
+  ck_assert_str_eq(file_read(test_context(), test_path("kept")).data, "old");
+  ck_assert_int_eq(count_entries(test_path("")), 1);
+}
+END_TEST
+
+START_TEST(writes_through_a_link) {
+  file_write(test_context(), test_path("real"), (Bytes){"old", 3});
+  ck_assert_int_eq(symlink("real", test_path("link")), 0);
+  file_write(test_context(), test_path("link"), (Bytes){"new", 3});
+  ck_assert_str_eq(file_read(test_context(), test_path("real")).data, "new");
+  ck_assert(files_are_same(test_path("real"), test_path("link")));
+}
+END_TEST
+
+static void read_named(void *name) {
+  file_read(test_context(), test_path(name));
+}
+
+START_TEST(says_why_it_cannot_read) {
+  test_expect_failure(read_named, (char[]){"absent"}, "absent': No such file");
+  test_expect_failure(read_named, (char[]){"."}, "Is a directory");
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("file", ONCE(writes_into_new_folders_and_reads_back),
+               ONCE(a_full_disk_leaves_earlier_outputs), ONCE(writes_through_a_link),
+               ONCE(says_why_it_cannot_read));
+}

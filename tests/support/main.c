@@ -1,0 +1,12 @@
+#include <stdlib.h>
+
+#include "support/test.h"
+
+int main(void) {
+  check_set_max_msg_size(64 << 10);
+  SRunner *runner = srunner_create(test_suite());
+  srunner_run_all(runner, CK_ENV);
+  bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+  srunner_free(runner);
+  return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
