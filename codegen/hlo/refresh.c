@@ -201,6 +201,7 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
   Replacements replacements = {.count = computation->instructions.count};
   replacements.at = NEW_ARRAY(scratch, Instruction *, replacements.count);
   bool changed = false;
+  bool effects_moved = false;
   for (int i = 0; i < replacements.count; i++) {
     Instruction *instruction = computation->instructions.at[i];
     for (int j = 0; j < instruction->operands.count; j++) {
@@ -213,6 +214,13 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
     int first_new = computation->instructions.count;
     Instruction *replacement = rule(instruction, state);
     changed |= replacement != NULL;
+    // New side effects are listed last, so those that came after them must move too.
+    if (instruction_has_side_effect(instruction)) {
+      if (effects_moved && (!replacement || replacement == instruction)) {
+        replacement = instruction_clone(computation, instruction, instruction->operands);
+      }
+      effects_moved |= replacement && replacement != instruction;
+    }
     if (replacement && replacement != instruction) {
       hand_over(instruction, replacement, replacement->position >= first_new);
       replacements.at[i] = replacement;

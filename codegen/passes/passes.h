@@ -7,19 +7,25 @@
 
 // ---- Normalizing
 
-PassFunction inline_calls;
-PassFunction flatten_tuples;
+PassFunction remove_ordering;
 PassFunction remove_dead_code;
+PassFunction inline_calls;
+PassFunction separate_callers;
+PassFunction flatten_tuples;
 
 // ---- Expanding
 
 // ---- Optimizing
 
 PassFunction remove_empty_arrays;
+PassFunction broadcast_scalar_operands;
 PassFunction fold_constants;
 PassFunction merge_duplicates;
 
 // ---- Legalizing
+
+PassFunction remove_barriers;
+PassFunction scalarize_combiners;
 
 // ---- Making kernels
 

@@ -1,0 +1,133 @@
+#include "passes/patterns.h"
+
+#include <math.h>
+
+enum { MAX_REPEATS = 8 };
+
+typedef struct Repetition {
+  RewriteRule *rule;
+  void *state;
+} Repetition;
+
+static Instruction *apply_repeatedly(Instruction *instruction, void *argument) {
+  const Repetition *repetition = argument;
+  int first_new = instruction->parent->instructions.count;
+  Instruction *result = repetition->rule(instruction, repetition->state);
+  for (int turn = 0; result && result->position >= first_new && turn < MAX_REPEATS; turn++) {
+    Instruction *better = repetition->rule(result, repetition->state);
+    if (!better) {
+      break;
+    }
+    result = better;
+  }
+  return result;
+}
+
+bool module_simplify(Module *module, RewriteRule *rule, void *state) {
+  return module_rewrite(module, apply_repeatedly, &(Repetition){rule, state});
+}
+
+bool has_one_user(const Instruction *instruction) {
+  return instruction->users.count <= 1;
+}
+
+Instruction *without_broadcast(Instruction *instruction) {
+  return instruction->opcode == OP_BROADCAST ? operand_of(instruction, 0) : instruction;
+}
+
+const Literal *splat_of(const Instruction *instruction) {
+  if (instruction->opcode == OP_BROADCAST) {
+    instruction = operand_of(instruction, 0);
+  }
+  bool is_splat = instruction->opcode == OP_CONSTANT && instruction->shape->element_count == 1;
+  return is_splat ? instruction->attributes.literal : NULL;
+}
+
+bool is_splat_of(const Instruction *instruction, double value) {
+  const Literal *splat = splat_of(instruction);
+  return splat && !type_is_complex(type_of(instruction)) && literal_get_double(splat, 0) == value;
+}
+
+bool is_contraction(const Instruction *instruction) {
+  return instruction->opcode == OP_DOT || instruction->opcode == OP_CONVOLUTION;
+}
+
+bool is_pointwise(const Instruction *instruction) {
+  if (instruction->opcode == OP_BITCAST_CONVERT) {
+    return rank_of(instruction) == rank_of(operand_of(instruction, 0));
+  }
+  bool pointwise = opcode_is_elementwise(instruction->opcode) && shape_is_array(instruction->shape);
+  for (int i = 0; pointwise && i < instruction->operands.count; i++) {
+    pointwise = rank_of(operand_of(instruction, i)) == rank_of(instruction);
+  }
+  return pointwise;
+}
+
+Instruction *rebuild_array(const Instruction *model, InstructionList operands, Dims dims,
+                           const Attributes *attributes) {
+  const Shape *shape = operands.at[0]->shape;
+  if (shape->type != type_of(model) || !dims_equal(shape->dims, dims)) {
+    shape = shape_array(context_of(model), type_of(model), dims);
+  }
+  return instruction_create(model->parent, model->opcode, shape, operands, model->called,
+                            attributes);
+}
+
+Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands) {
+  return rebuild_array(model, operands, dims_of(operands.at[0]), &model->attributes);
+}
+
+InstructionList copy_operands(const Instruction *instruction) {
+  int count = instruction->operands.count;
+  Instruction **at =
+      context_copy(context_of(instruction), instruction->operands.at, (size_t)count, sizeof *at);
+  return (InstructionList){at, count, count};
+}
+
+Opcode combiner_opcode(const Computation *combiner) {
+  const Instruction *root = combiner->root;
+  bool is_plain = opcode_is_elementwise(root->opcode) && root->operands.count == 2 &&
+                  operand_of(root, 0)->opcode == OP_PARAMETER &&
+                  operand_of(root, 1)->opcode == OP_PARAMETER &&
+                  operand_of(root, 0) != operand_of(root, 1);
+  return is_plain ? root->opcode : OPCODE_COUNT;
+}
+
+// Whether an integer or a pred is the value nearest to `value` that its type has.
+static bool equals_saturated(const Literal *splat, double value) {
+  int64_t storage = 0;
+  Literal nearest = {.shape = splat->shape, .data = &storage};
+  literal_set_double(&nearest, 0, value);
+  return literal_equal(splat, &nearest);
+}
+
+bool is_identity_of(const Instruction *value, Opcode opcode) {
+  const Literal *splat = splat_of(value);
+  ElementType type = type_of(value);
+  if (!splat || type_is_complex(type)) {
+    return false;
+  }
+  switch (opcode) {
+  case OP_ADD:
+  case OP_OR:
+  case OP_XOR:
+    return is_splat_of(value, 0);
+  case OP_MULTIPLY:
+    return is_splat_of(value, 1);
+  case OP_AND:
+    return equals_saturated(splat, type_is_signed(type) ? -1 : INFINITY);
+  case OP_MAXIMUM:
+    return equals_saturated(splat, type == TYPE_PRED ? 0 : -INFINITY);
+  case OP_MINIMUM:
+    return equals_saturated(splat, INFINITY);
+  default:
+    return false;
+  }
+}
+
+Dims dot_free_axes(const Instruction *dot, int operand) {
+  const DotAxes *axes = dot->attributes.dot;
+  Dims named = operand == 0 ? dims_join(context_of(dot), axes->lhs_batch, axes->lhs_contracting)
+                            : dims_join(context_of(dot), axes->rhs_batch, axes->rhs_contracting);
+  return dims_complement(rank_of(operand_of(dot, operand)), named);
+}

@@ -1,0 +1,48 @@
+// What the rules of many passes recognise and build.
+#ifndef PASSES_PATTERNS_H
+#define PASSES_PATTERNS_H
+
+#include "hlo/builder.h"
+
+// Like module_rewrite, but the rule is applied again to each new instruction that it returns.
+bool module_simplify(Module *module, RewriteRule *rule, void *state);
+
+// Whether a rewrite of its one user would leave it dead. It is an estimate, so only a rewrite's
+// profit may depend on it.
+bool has_one_user(const Instruction *instruction);
+
+// The literal of a constant of one element, or of a broadcast of one. Otherwise NULL.
+const Literal *splat_of(const Instruction *instruction);
+
+// Whether it is a real splat that equals `value`. Either zero equals 0.
+bool is_splat_of(const Instruction *instruction, double value);
+
+// The instruction itself, or the operand of a broadcast.
+Instruction *without_broadcast(Instruction *instruction);
+
+// Dot or convolution.
+bool is_contraction(const Instruction *instruction);
+
+// Whether each element of the result comes from the same element of every operand.
+bool is_pointwise(const Instruction *instruction);
+
+// The same pointwise op, on operands that may have other dimensions.
+Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands);
+
+// An unchecked copy with other operands, dimensions and attributes.
+Instruction *rebuild_array(const Instruction *model, InstructionList operands, Dims dims,
+                           const Attributes *attributes);
+
+// A copy of the operands, for a rule to change.
+InstructionList copy_operands(const Instruction *instruction);
+
+// The op of a combiner that applies one binary op to its two parameters, or else OPCODE_COUNT.
+Opcode combiner_opcode(const Computation *combiner);
+
+// Whether `value` is a splat that `opcode` leaves other values alone with. Either zero serves add.
+bool is_identity_of(const Instruction *value, Opcode opcode);
+
+// The axes of one operand of a dot that are neither batch nor contracting.
+Dims dot_free_axes(const Instruction *dot, int operand);
+
+#endif

@@ -1,0 +1,157 @@
+#include "passes/pipeline.h"
+
+#include "hlo/metadata.h"
+#include "hlo/verifier.h"
+#include "passes/passes.h"
+
+// Each table ends with a pass that has no name.
+#define PASS(function, summary) {#function, function, summary}
+
+static const Pass normalizing[] = {
+    PASS(remove_ordering, "drop control edges and add-dependency"),
+    PASS(remove_dead_code, "remove what nothing needs"),
+    PASS(inline_calls, "inline calls and fusions, and drop copies"),
+    PASS(separate_callers, "give each loop and branch its own computations"),
+    PASS(flatten_tuples, "make loops and branches carry one flat tuple"),
+    {0},
+};
+
+static const Pass expanding[] = {
+    {0},
+};
+
+static const Pass optimizing[] = {
+    PASS(remove_empty_arrays, "bypass arrays with no elements"),
+    PASS(broadcast_scalar_operands, "broadcast scalar predicates and bounds"),
+    PASS(merge_duplicates, "eliminate common subexpressions"),
+    PASS(fold_constants, "compute what depends on constants alone"),
+    {0},
+};
+
+static const Pass legalizing[] = {
+    PASS(remove_barriers, "remove opt-barrier"),
+    PASS(scalarize_combiners, "turn ops whose functions are not scalar code into loops"),
+    {0},
+};
+
+static const Pass making_kernels[] = {
+    {0},
+};
+
+typedef struct StagePlan {
+  const char *name;
+  const Pass *passes;
+  int max_rounds;    // it stops sooner at a fixed point
+  bool renormalizes; // afterwards, since its passes may leave calls, tuples or shared regions
+} StagePlan;
+
+// Real programs settle within a few rounds. The bound keeps compile time linear for any other.
+static const StagePlan stages[STAGE_COUNT] = {
+    [STAGE_NORMALIZE] = {"normalize", normalizing, 1, false},
+    [STAGE_EXPAND] = {"expand", expanding, 1, true},
+    [STAGE_OPTIMIZE] = {"optimize", optimizing, 16, false},
+    [STAGE_LEGALIZE] = {"legalize", legalizing, 1, true},
+    [STAGE_KERNELS] = {"kernels", making_kernels, 1, false},
+};
+
+const char *stage_name(Stage stage) {
+  return stages[stage].name;
+}
+
+const Pass *pipeline_pass(int index) {
+  for (int stage = 0; stage < STAGE_COUNT; stage++) {
+    for (const Pass *pass = stages[stage].passes; pass->name; pass++) {
+      if (index-- == 0) {
+        return pass;
+      }
+    }
+  }
+  return NULL;
+}
+
+static void start_record(Module *module, const char *name, const char *pipeline_name) {
+  ModuleMetadata *metadata = module_metadata(module);
+  metadata_start_pass(metadata);
+  metadata_set_pass_name(metadata, name);
+  metadata_set_pass_pipeline_name(metadata, pipeline_name);
+  metadata_set_pass_module_id(metadata, metadata_record(metadata)->canonical_module_id);
+}
+
+static void end_record(Module *module, bool changed) {
+  metadata_set_pass_module_changed(module_metadata(module), changed);
+  metadata_end_pass(module_metadata(module));
+}
+
+static void verify(void *module) {
+  module_verify(module);
+}
+
+static bool run_pass(Module *module, const Pass *pass, const char *pipeline_name,
+                     const PipelineOptions *options) {
+  start_record(module, pass->name, pipeline_name);
+  bool changed = pass->run(module, options->settings);
+  if (options->after_pass) {
+    options->after_pass(module, pass->name, changed, options->argument);
+  }
+  if (changed && options->verify && !context_try(module->context, verify, module)) {
+    context_fail(module->context, ERROR_INTERNAL, "internal: %s left an invalid module: %s",
+                 pass->name, context_error(module->context).cause);
+  }
+  end_record(module, changed);
+  return changed;
+}
+
+static bool run_passes(Module *module, const StagePlan *stage, const PipelineOptions *options) {
+  const Pass *last_to_change = NULL;
+  for (int round = 0; round < stage->max_rounds && (round == 0 || last_to_change); round++) {
+    for (const Pass *pass = stage->passes; pass->name; pass++) {
+      if (run_pass(module, pass, stage->name, options)) {
+        last_to_change = pass;
+      } else if (pass == last_to_change) {
+        return true;
+      }
+    }
+  }
+  return last_to_change != NULL;
+}
+
+static void run_stage(Module *module, const StagePlan *stage, const PipelineOptions *options) {
+  start_record(module, stage->name, "pipeline");
+  bool changed = run_passes(module, stage, options);
+  if (changed && stage->renormalizes) {
+    run_passes(module, &stages[STAGE_NORMALIZE], options);
+  }
+  end_record(module, changed);
+}
+
+void pipeline_run_stages(Module *module, Stage first, Stage last, const PipelineOptions *options) {
+  module_refresh(module);
+  for (Stage stage = first; stage <= last; stage++) {
+    run_stage(module, &stages[stage], options);
+  }
+}
+
+void pipeline_run(Module *module, const PipelineOptions *options) {
+  pipeline_run_stages(module, STAGE_NORMALIZE, STAGE_KERNELS, options);
+}
+
+void pipeline_run_named(Module *module, const char *name, const PipelineOptions *options) {
+  module_refresh(module);
+  Text known = {.context = module->context};
+  for (const StagePlan *stage = stages; stage < stages + STAGE_COUNT; stage++) {
+    if (string_equal(name, stage->name)) {
+      run_stage(module, stage, options);
+      return;
+    }
+    text_printf(&known, "%s%s", known.size ? ", " : "", stage->name);
+    for (const Pass *pass = stage->passes; pass->name; pass++) {
+      if (string_equal(name, pass->name)) {
+        run_pass(module, pass, stage->name, options);
+        return;
+      }
+      text_printf(&known, ", %s", pass->name);
+    }
+  }
+  context_fail(module->context, ERROR_NOT_FOUND, "there is no pass '%s'; the passes are: %s", name,
+               text_string(&known));
+}

@@ -1,0 +1,84 @@
+// Makes each array with no elements a constant, and rewrites the ops that read one.
+//
+//   f32[0,4] exp(x)                      =>   f32[0,4] constant({})
+//   f32[4] reduce(f32[0,4] x, initial)   =>   broadcast(initial)
+#include "passes/passes.h"
+#include "passes/patterns.h"
+#include "passes/regions.h"
+
+static bool is_empty(const Instruction *instruction) {
+  return shape_is_array(instruction->shape) && instruction->shape->element_count == 0;
+}
+
+// The result of an op with several inputs is a tuple.
+static Instruction *pack_results(const Instruction *instruction, InstructionList results) {
+  return pack_leaves(instruction->parent, instruction->shape, results);
+}
+
+static Instruction *broadcast_initial_values(const Instruction *reduction) {
+  InstructionList results = copy_operands(reduction);
+  results.count /= 2;
+  for (int i = 0; i < results.count; i++) {
+    results.at[i] = build_convert(operand_of(reduction, results.count + i),
+                                  shape_leaf(reduction->shape, i)->type);
+    results.at[i] = build_broadcast(results.at[i], shape_leaf(reduction->shape, i)->dims, NO_DIMS);
+  }
+  return pack_results(reduction, results);
+}
+
+static Instruction *drop_empty_pieces(const Instruction *concatenate) {
+  InstructionList pieces = {0};
+  for (int i = 0; i < concatenate->operands.count; i++) {
+    if (!is_empty(operand_of(concatenate, i))) {
+      PUSH(context_of(concatenate), pieces, operand_of(concatenate, i));
+    }
+  }
+  return build_concatenate(pieces, concatenate->attributes.number);
+}
+
+static Instruction *bypass_empty_operand(Instruction *instruction) {
+  switch (instruction->opcode) {
+  case OP_CONCATENATE:
+    return drop_empty_pieces(instruction);
+  case OP_CONVOLUTION:
+  case OP_DOT:
+    return build_like(instruction, 0);
+  case OP_DYNAMIC_UPDATE_SLICE:
+    return operand_of(instruction, 0);
+  case OP_GATHER:
+    return is_empty(operand_of(instruction, 0)) ? build_like(instruction, 0) : NULL;
+  case OP_PAD:
+    return build_broadcast(operand_of(instruction, 1), dims_of(instruction), NO_DIMS);
+  case OP_REDUCE:
+  case OP_REDUCE_WINDOW:
+    return broadcast_initial_values(instruction);
+  case OP_SCATTER:
+    return is_empty(operand_of(instruction, instruction->operands.count - 1))
+               ? pack_results(instruction, instruction->operands)
+               : NULL;
+  default:
+    return NULL;
+  }
+}
+
+static Instruction *remove_empty(Instruction *instruction, void *state) {
+  if (instruction->opcode == OP_PARAMETER || instruction->opcode == OP_CONSTANT ||
+      instruction_has_side_effect(instruction)) {
+    return NULL;
+  }
+  Computation *computation = instruction->parent;
+  if (is_empty(instruction)) {
+    return build_constant(computation, literal_create(context_of(instruction), instruction->shape));
+  }
+  for (int i = 0; i < instruction->operands.count; i++) {
+    if (is_empty(operand_of(instruction, i))) {
+      return bypass_empty_operand(instruction);
+    }
+  }
+  return forward_tuple_element(instruction, state);
+}
+
+bool remove_empty_arrays(Module *module, const Settings *settings) {
+  (void)settings;
+  return module_rewrite(module, remove_empty, NULL);
+}
