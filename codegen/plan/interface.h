@@ -49,8 +49,8 @@ typedef struct Interface {
 // It lives as long as the plan.
 const Interface *plan_interface(const Plan *plan);
 
-// For --dump_to: each computation's sequence with the bytes live at each step, and every buffer's
-// place and life.
+// For --dump_to: what runs at each step with the bytes that are live then, and every buffer's place
+// and life.
 void plan_print_schedule(Text *text, const Plan *plan);
 void plan_print_assignment(Text *text, const Plan *plan);
 

@@ -1,0 +1,170 @@
+// Blocks go in one at a time, each into the gap that fits it best. The order decides the outcome,
+// so several are tried. After those, the blocks that stuck out are moved forward, again and again.
+#include "plan/placement.h"
+
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+#include "plan/occupancy.h"
+#include "plan/queue.h"
+
+// Attempts are limited so that their total work is about this many extents.
+enum { WORK_BUDGET = 40000, MIN_ATTEMPTS = 2, MAX_ATTEMPTS = 200 };
+
+typedef enum Order { BY_SIZE, BY_START, BY_DURATION, BY_AREA, ORDER_COUNT } Order;
+
+typedef struct Packer {
+  Context *context;
+  BlockList blocks;
+  Occupancy *occupancy;
+  SpanList spans;
+  Queue queue;
+  int64_t *priorities; // these three by block
+  int64_t *offsets;
+  int64_t *best_offsets;
+  int64_t best_size;
+} Packer;
+
+void block_add_extent(Context *context, Block *block, Extent extent) {
+  Extent *last = block->extents.count ? &block->extents.at[block->extents.count - 1] : NULL;
+  if (last && last->offset == extent.offset && last->size == extent.size &&
+      last->last_step + 1 == extent.first_step) {
+    last->last_step = extent.last_step;
+  } else {
+    PUSH(context, block->extents, extent);
+  }
+}
+
+static int compare_spans(const void *left, const void *right) {
+  int64_t difference = ((const Span *)left)->begin - ((const Span *)right)->begin;
+  return (difference > 0) - (difference < 0);
+}
+
+// Leaves in `spans`, sorted, the offsets at which the block would hit another.
+static void find_forbidden_offsets(Packer *packer, const Block *block) {
+  SpanList *spans = &packer->spans;
+  spans->count = 0;
+  for (int e = 0; e < block->extents.count; e++) {
+    Extent extent = block->extents.at[e];
+    int first_new = spans->count;
+    occupancy_collect(packer->occupancy, extent.first_step, extent.last_step, spans);
+    for (int i = first_new; i < spans->count; i++) {
+      spans->at[i].begin -= extent.offset + extent.size - 1;
+      spans->at[i].end -= extent.offset;
+    }
+  }
+  if (spans->count > 1) {
+    qsort(spans->at, (size_t)spans->count, sizeof(Span), compare_spans);
+  }
+}
+
+static int64_t find_best_fit(Packer *packer, const Block *block) {
+  find_forbidden_offsets(packer, block);
+  int64_t candidate = 0;
+  int64_t best = -1;
+  int64_t best_slack = INT64_MAX;
+  for (int i = 0; i < packer->spans.count; i++) {
+    Span span = packer->spans.at[i];
+    int64_t slack = span.begin - candidate;
+    if (slack > 0 && slack < best_slack) {
+      best = candidate;
+      best_slack = slack;
+    }
+    candidate = maximum(candidate, round_up(span.end, block->alignment));
+  }
+  return best >= 0 ? best : candidate;
+}
+
+static void attempt(Packer *packer) {
+  BlockList blocks = packer->blocks;
+  occupancy_clear(packer->occupancy);
+  for (int i = 0; i < blocks.count; i++) {
+    queue_push(packer->context, &packer->queue,
+               blocks.at[i]->is_pinned ? INT64_MAX : packer->priorities[i], i);
+  }
+  int64_t size = 0;
+  while (packer->queue.count) {
+    int index = queue_pop(&packer->queue);
+    const Block *block = blocks.at[index];
+    int64_t offset = block->is_pinned ? block->offset : find_best_fit(packer, block);
+    for (int e = 0; e < block->extents.count; e++) {
+      Extent extent = block->extents.at[e];
+      occupancy_add(packer->occupancy, extent.first_step, extent.last_step,
+                    (Span){offset + extent.offset, offset + extent.offset + extent.size});
+    }
+    packer->offsets[index] = offset;
+    size = maximum(size, checked_add(packer->context, offset, block->size));
+  }
+  if (size < packer->best_size) {
+    packer->best_size = size;
+    for (int i = 0; i < blocks.count; i++) {
+      packer->best_offsets[i] = packer->offsets[i];
+    }
+  }
+}
+
+static int64_t priority_of(const Block *block, Order order, int step_count) {
+  int first = step_count;
+  int last = 0;
+  for (int e = 0; e < block->extents.count; e++) {
+    first = (int)minimum(first, block->extents.at[e].first_step);
+    last = (int)maximum(last, block->extents.at[e].last_step);
+  }
+  int duration = last - first + 1;
+  switch (order) {
+  case BY_START:
+    return -first;
+  case BY_DURATION:
+    return duration;
+  case BY_AREA:
+    return (int64_t)((double)block->size * duration / step_count * 1024);
+  default:
+    return block->size;
+  }
+}
+
+static void prioritize(Packer *packer, Order order, int step_count) {
+  for (int i = 0; i < packer->blocks.count; i++) {
+    packer->priorities[i] = priority_of(packer->blocks.at[i], order, step_count);
+  }
+}
+
+// Raises blocks that ended past the goal by uneven amounts, so that attempts do not repeat.
+static void promote_protruding(Packer *packer, int64_t goal, int round) {
+  for (int i = 0; i < packer->blocks.count; i++) {
+    if (packer->offsets[i] + packer->blocks.at[i]->size > goal) {
+      int64_t priority = packer->priorities[i];
+      int64_t raised = priority + priority / 8 * (1 + (3 * round + 5 * i) % 7) + 8;
+      packer->priorities[i] = minimum(raised, INT64_MAX / 4);
+    }
+  }
+}
+
+int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_t goal) {
+  Context *context = context_create_child(parent);
+  Packer packer = {.context = context,
+                   .blocks = blocks,
+                   .occupancy = occupancy_create(context, step_count),
+                   .priorities = NEW_ARRAY(context, int64_t, blocks.count),
+                   .offsets = NEW_ARRAY(context, int64_t, blocks.count),
+                   .best_offsets = NEW_ARRAY(context, int64_t, blocks.count),
+                   .best_size = INT64_MAX};
+  int64_t work = 1;
+  for (int i = 0; i < blocks.count; i++) {
+    work += blocks.at[i]->extents.count;
+  }
+  int64_t attempts = maximum(MIN_ATTEMPTS, minimum(MAX_ATTEMPTS, WORK_BUDGET / work));
+  for (int round = 0; round < attempts && packer.best_size > goal; round++) {
+    if (round < ORDER_COUNT) {
+      prioritize(&packer, (Order)round, step_count);
+    } else {
+      promote_protruding(&packer, goal, round);
+    }
+    attempt(&packer);
+  }
+  for (int i = 0; i < blocks.count; i++) {
+    blocks.at[i]->offset = packer.best_offsets[i];
+  }
+  context_destroy(context);
+  return packer.best_size;
+}

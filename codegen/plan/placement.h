@@ -1,0 +1,33 @@
+// Packs buffers into one arena, as rectangles of offsets by steps.
+#ifndef PLAN_PLACEMENT_H
+#define PLAN_PLACEMENT_H
+
+#include "base/vector.h"
+
+// Part of a block, in use from one step to another, inclusive.
+typedef struct Extent {
+  int64_t offset; // within the block
+  int64_t size;
+  int first_step;
+  int last_step;
+} Extent;
+
+// Extents that move together: a chain of values, and the slices that a concatenate is made from.
+// Other blocks may use its bytes whenever it does not.
+typedef struct Block {
+  VECTOR(Extent) extents;
+  int64_t size;
+  int alignment;
+  bool is_pinned; // its offset is given
+  int64_t offset;
+} Block;
+
+typedef VECTOR(Block *) BlockList;
+
+void block_add_extent(Context *context, Block *block, Extent extent);
+
+// Sets the offsets, and returns the highest end. It tries several orders, and stops at the first
+// that fits in `goal` bytes. The time is O(n log n) in the extents.
+int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_t goal);
+
+#endif

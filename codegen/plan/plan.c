@@ -1,0 +1,181 @@
+#include "plan/plan.h"
+
+#include <inttypes.h>
+
+#include "base/arithmetic.h"
+#include "hlo/schedule.h"
+#include "plan/boundary.h"
+#include "plan/checker.h"
+#include "plan/copies.h"
+#include "plan/describe.h"
+#include "plan/rematerialize.h"
+#include "plan/scheduler.h"
+
+// Each recomputed value costs a new assignment, so the search for a plan within the limit stops
+// when it makes no headway, or has laid out this many steps in all.
+enum { MAX_IDLE_ROUNDS = 16, MAX_STEPS_LAID_OUT = 4 * 1000 * 1000 };
+
+struct Plan {
+  const Assignment *assignment;
+  const Interface *interface;
+};
+
+// The lowering resolves tuples as it compiles, so they take no memory.
+static int64_t size_in_arena(const Shape *shape, const void *state) {
+  (void)state;
+  return shape->type == TYPE_TUPLE ? 0 : shape_byte_size(shape);
+}
+
+static Analysis *schedule_with_copies(Module *module) {
+  module->schedule = NULL;
+  module_refresh(module);
+  for (int i = 0; i < module->computations.count; i++) {
+    computation_remove_dead(module->computations.at[i]);
+  }
+  module_refresh(module);
+  Analysis *analysis =
+      boundary_analyze_module(module->context, module, (SizeFunction){size_in_arena, NULL});
+  for (int i = 0; i < module->computations.count; i++) {
+    Computation *computation = module->computations.at[i];
+    if (boundary_of(analysis, computation)) {
+      copies_isolate_outputs(analysis, computation);
+      scheduler_choose(analysis, computation);
+      copies_resolve_interference(analysis, computation);
+    }
+  }
+  return analysis;
+}
+
+// How far the assignment is from the limit, over all its steps. Only its trend matters.
+static double measure_excess(const Assignment *assignment, int64_t limit) {
+  double excess = 0;
+  for (int step = 0; step < assignment->steps.count; step++) {
+    excess += (double)maximum(0, assignment->live_bytes[step] - limit);
+  }
+  return excess;
+}
+
+static const char *explain_failure(Context *context, const Assignment *assignment, int64_t limit) {
+  Text text = {.context = context};
+  text_printf(&text, "the arena does not fit the memory limit of %" PRId64 " bytes: ", limit);
+  if (assignment->live_bytes[assignment->peak_step] <= limit) {
+    text_printf(&text, "with its gaps it takes %" PRId64 ", and ", assignment->arena_bytes);
+  }
+  describe_peak(&text, assignment);
+  return text_string(&text);
+}
+
+static const Assignment *assign_within_limit(Analysis *analysis, const PlanOptions *options) {
+  Context *context = analysis->context;
+  int64_t limit = options->memory_limit;
+  const char *failure = NULL; // of the lowest peak
+  int64_t lowest_peak = INT64_MAX;
+  double least_excess = 0;
+  int64_t work = 0;
+  for (int idle_rounds = 0;; idle_rounds++) {
+    const Assignment *assignment =
+        assignment_create(context_create_child(context), analysis, options);
+    if (!limit || assignment->arena_bytes <= limit) {
+      return assignment;
+    }
+    double excess = measure_excess(assignment, limit);
+    if (!failure || excess < least_excess) {
+      least_excess = excess;
+      idle_rounds = 0;
+    }
+    if (assignment->live_bytes[assignment->peak_step] < lowest_peak) {
+      lowest_peak = assignment->live_bytes[assignment->peak_step];
+      failure = explain_failure(context, assignment, limit);
+    }
+    work += assignment->steps.count;
+    if (idle_rounds == MAX_IDLE_ROUNDS || work > MAX_STEPS_LAID_OUT ||
+        !rematerialize_at_peak(analysis, assignment)) {
+      context_fail(context, ERROR_RESOURCE_EXHAUSTED, "%s", failure);
+    }
+    context_destroy(assignment->context);
+  }
+}
+
+static void check_addressable(Context *context, const Interface *interface, int pointer_size) {
+  int64_t most = pointer_size < 8 ? ((int64_t)1 << (8 * pointer_size - 1)) - 1 : INT64_MAX;
+  for (int i = -1; i < interface->arg_buffers.count; i++) {
+    int64_t size = i < 0 ? interface->arena_bytes : interface->buffers.at[i].size;
+    if (size > most) {
+      context_fail(context, ERROR_RESOURCE_EXHAUSTED,
+                   "%s takes %" PRId64 " bytes, and a %d-bit target can address only %" PRId64,
+                   i < 0 ? "the arena"
+                         : string_printf(context, "arg '%s'", interface->buffers.at[i].name),
+                   size, 8 * pointer_size, most);
+    }
+  }
+}
+
+Plan *plan_module(Module *module, const PlanOptions *options) {
+  Plan *plan = NEW(module->context, Plan);
+  plan->assignment = assign_within_limit(schedule_with_copies(module), options);
+  plan->interface = describe_interface(module, plan->assignment, options->alignment);
+  check_addressable(module->context, plan->interface, options->pointer_size);
+  // These cost little beside the rest, and a wrong plan is a wrong answer, so they always run.
+  schedule_verify(module->schedule);
+  checker_verify_plan(module, &(PlanView){plan, plan->interface->arena_bytes, plan_sequence,
+                                          plan_location, plan_scratch_offset});
+  return plan;
+}
+
+InstructionList plan_sequence(const Plan *plan, const Computation *computation) {
+  return assignment_frame(plan->assignment, computation)->liveness.sequence;
+}
+
+Location plan_location(const Plan *plan, const Instruction *instruction, int leaf) {
+  return assignment_location(plan->assignment, instruction, leaf);
+}
+
+int64_t plan_scratch_offset(const Plan *plan, const Instruction *kernel) {
+  const Block *block =
+      assignment_frame(plan->assignment, kernel->parent)->scratch[kernel->position];
+  return block ? block->offset : 0;
+}
+
+const Interface *plan_interface(const Plan *plan) {
+  return plan->interface;
+}
+
+// ---- Dumps
+
+void plan_print_schedule(Text *text, const Plan *plan) {
+  const Assignment *assignment = plan->assignment;
+  text_printf(text, "%6s %12s  %s\n", "step", "live bytes", "computation: instruction");
+  for (int step = 0; step < assignment->steps.count; step++) {
+    const Instruction *instruction = assignment->steps.at[step];
+    text_printf(text, "%6d %12" PRId64 "%c %s: ", step, assignment->live_bytes[step],
+                step == assignment->peak_step ? '*' : ' ', instruction->parent->name);
+    if (step == assignment->steps.count - 1) {
+      text_append(text, "return\n");
+    } else if (instruction_is_control_flow(instruction)) {
+      text_printf(text, "%s enters a computation\n", instruction_name(instruction));
+    } else {
+      text_printf(text, "%s = %s %s\n", instruction_name(instruction),
+                  shape_string(text->context, instruction->shape),
+                  opcode_name(instruction->opcode));
+    }
+  }
+}
+
+void plan_print_assignment(Text *text, const Plan *plan) {
+  const Interface *interface = plan->interface;
+  text_printf(text, "the arena is %" PRId64 " bytes\n", interface->arena_bytes);
+  describe_peak(text, plan->assignment);
+  text_printf(text, "\n\n%12s %12s %6s %6s  %s\n", "place", "bytes", "from", "to", "name");
+  for (int i = 0; i < interface->buffers.count; i++) {
+    const BufferInfo *buffer = &interface->buffers.at[i];
+    if (buffer->kind == BUFFER_TEMP) {
+      text_printf(text, "%12" PRId64, buffer->offset);
+    } else if (buffer->kind == BUFFER_ENTRY_PARAMETER) {
+      text_printf(text, "%12s", string_printf(text->context, "arg %d", buffer->parameter));
+    } else {
+      text_printf(text, "%12s", "constant");
+    }
+    text_printf(text, " %12" PRId64 " %6d %6d  %s%s\n", buffer->size, buffer->first_step,
+                buffer->last_step, buffer->name, buffer->is_scratch ? " (scratch)" : "");
+  }
+}

@@ -1,0 +1,21 @@
+// What must run before what, in one computation.
+//
+// Operands and control predecessors come first, and side effects keep their order. Besides that,
+// whatever overwrites a value follows that value's other readers, since otherwise it would need a
+// copy. Where those wishes form a cycle, the one that costs the smallest copy gives way.
+#ifndef PLAN_PRECEDENCE_H
+#define PLAN_PRECEDENCE_H
+
+#include "plan/flow.h"
+
+// Both tables are by position, and their lists may repeat an instruction.
+typedef struct Precedence {
+  const Flow *flow;
+  InstructionList instructions;
+  InstructionList *before; // the operands come first
+  InstructionList *after;
+} Precedence;
+
+Precedence precedence_find(Context *context, const Flow *flow);
+
+#endif
