@@ -15,7 +15,7 @@ enum { SMALL_CONSTANT_ELEMENTS = 64 };
 // A zeroed one prints everything.
 typedef struct PrintOptions {
   // Free of names, ids, metadata, dead code and the schedule: values are numbered in post-order
-  // from the root, and a called computation is printed where it is called. Computations of the
+  // from the root, and the computations that are called follow, numbered too. Computations of the
   // same structure then give the same text. It is a key, and does not parse.
   bool canonical;
   ConstantStyle constants;
@@ -32,7 +32,7 @@ const char *module_string(const Module *module); // with the default options, in
 // One computation. Its callees are named, or in canonical text included.
 void computation_print(Text *text, const Computation *computation, PrintOptions options);
 
-// One line with no newline: "name = f32[2] add(a, b)". In canonical text the operands are given
+// "name = f32[2] add(a, b)", with no final newline. In canonical text the operands are given
 // by their shapes, so that it says all that the instruction computes.
 void instruction_print(Text *text, const Instruction *instruction, PrintOptions options);
 
@@ -41,7 +41,7 @@ void instruction_print(Text *text, const Instruction *instruction, PrintOptions 
 // computations included. Without `canonical`, those are given by name and id.
 void instruction_print_attributes(Text *text, const Instruction *instruction, PrintOptions options);
 
-// "{{1, 2}, {3, 4}}". Each float has the fewest digits that read back as the same bits.
+// "{{1, 2}, {3, 4}}". Each float has just enough digits to read back as the same bits.
 void literal_print(Text *text, const Literal *literal);
 
 #endif

@@ -1,0 +1,87 @@
+// A cursor over HLO or MLIR text. It always rests on a token, past spaces and comments.
+#ifndef IMPORT_XLA_SCANNER_H
+#define IMPORT_XLA_SCANNER_H
+
+#include "hlo/literal.h"
+
+typedef enum Dialect { DIALECT_HLO, DIALECT_MLIR } Dialect;
+
+typedef struct Scanner {
+  Context *context; // owns the strings that are returned
+  const Source *source;
+  Dialect dialect;
+  const char *at;
+  const char *end;
+  const char *previous_end; // of the last token that was taken
+  int depth;
+} Scanner;
+
+Scanner scanner_create(Context *context, const Source *source, Dialect dialect);
+
+// ---- Failure
+
+Place scanner_place(const Scanner *scanner, const char *at);
+
+#define REJECT_AT(scanner, at, ...)                                                                \
+  (context_set_place((scanner)->context, scanner_place(scanner, at)),                              \
+   REJECT((scanner)->context, __VA_ARGS__))
+#define REQUIRE_AT(scanner, at, condition, ...)                                                    \
+  ((condition) ? (void)0 : REJECT_AT(scanner, at, __VA_ARGS__))
+
+// "expected <what>, but found <the next token>"
+_Noreturn void scanner_expected(Scanner *scanner, const char *what);
+
+// Every recursive rule goes between these two, which bound the nesting.
+void scanner_enter(Scanner *scanner);
+void scanner_leave(Scanner *scanner);
+
+// ---- Tokens
+
+static inline bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+int hex_digit_value(char c); // -1 if it is none
+
+// The next character, or 0 at the end.
+static inline char scanner_peek(const Scanner *scanner) {
+  return scanner->at < scanner->end ? *scanner->at : '\0';
+}
+
+void scanner_advance(Scanner *scanner, size_t count); // takes this many characters as a token
+
+// These match characters, whatever follows them.
+bool scanner_sees(const Scanner *scanner, const char *text);
+bool scanner_accept(Scanner *scanner, const char *text);
+void scanner_expect(Scanner *scanner, const char *text);
+
+// A word has letters, digits, "_", "." and "$", bytes outside ASCII, and "-" unless it starts "->".
+size_t scanner_word_size(const Scanner *scanner); // 0 if there is none
+bool scanner_accept_word(Scanner *scanner, const char *word);
+void scanner_expect_word(Scanner *scanner, const char *word);
+const char *scanner_word(Scanner *scanner, const char *what);
+
+// Steps through a list whose opening bracket has been taken, and takes the commas and `close`:
+//   for (int i = 0; scanner_next_item(scanner, i, ")"); i++)
+bool scanner_next_item(Scanner *scanner, int64_t index, const char *close);
+
+Bytes scanner_string(Scanner *scanner); // unquoted and null-terminated
+
+// Takes a string, or a bracket with all up to its partner. Returns the text as it is written.
+Bytes scanner_skip_group(Scanner *scanner);
+
+// ---- Numbers
+
+int64_t scanner_integer(Scanner *scanner);
+Dims scanner_integer_list(Scanner *scanner, const char *open, const char *close);
+bool scanner_boolean(Scanner *scanner);
+
+// One element of an array. A float in hexadecimal gives the bits, and "(a, b)" is complex.
+void scanner_element(Scanner *scanner, Literal *literal, int64_t position);
+float scanner_float(Scanner *scanner);
+
+// Fails unless the rest of the text is long enough to hold this many elements, so that a wrong
+// shape is not given its memory.
+void scanner_require_room(Scanner *scanner, const Shape *shape);
+
+#endif

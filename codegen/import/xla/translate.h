@@ -1,0 +1,40 @@
+// Turns an op as XLA describes it, in any of its formats, into our instructions.
+#ifndef IMPORT_XLA_TRANSLATE_H
+#define IMPORT_XLA_TRANSLATE_H
+
+#include "hlo/attribute_table.h"
+
+// The order of an array's elements in memory, which only gives a bitcast its meaning.
+typedef struct Layout {
+  Dims minor_to_major; // empty for row-major
+  bool is_tiled;
+} Layout;
+
+typedef struct XlaOp {
+  const char *name;   // of the opcode, as in HLO text
+  const Shape *shape; // NULL where the rest determines it
+  InstructionList operands;
+  ComputationList called;
+  FlatAttributes attributes;
+
+  const Layout *layout;         // NULL for row-major
+  const Layout *operand_layout; // likewise, of the first operand
+  bool spans_devices;           // the module is for several, or the op names one besides the first
+  bool has_source;              // whether a collective-permute sends anything to the device
+} XlaOp;
+
+// Fails, with advice, if `name` is an opcode that we do not translate.
+void xla_check_opcode(Context *context, const char *name);
+
+// Returns a new instruction, so that the caller may name it. The strings of `op` are copied.
+Instruction *xla_translate(Computation *computation, const XlaOp *op);
+
+// Fails, at the context's place, with what to do about it.
+_Noreturn void xla_refuse_dynamic_shape(Context *context);
+_Noreturn void xla_refuse_element_type(Context *context, const char *name);
+
+// Refreshes and verifies a module that has been read. `is_scheduled` gives it a schedule, which is
+// the order in which its instructions were made.
+void xla_finish_module(Module *module, bool is_scheduled);
+
+#endif
