@@ -15,7 +15,7 @@ typedef struct CountedLoop {
   InstructionList values; // in the body; assign an entry its next value, of the same shape
 
   int64_t count;
-  InstructionList initial;
+  Instruction *initial;
 } CountedLoop;
 
 // There is at least one initial value.

@@ -7,11 +7,16 @@
 
 #include "hlo/module.h"
 
-// The cholesky and triangular-solve ops, with the attributes that those take. The factor is zero
-// in the other triangle, and NaN from the first pivot on that is not positive.
+// Like the cholesky and triangular-solve ops, with the attributes that those take. The factor is
+// zero in the other triangle, and NaN from the first pivot on that is not positive.
 Instruction *build_cholesky_loop(Instruction *matrix, bool lower);
 Instruction *build_triangular_solve_loop(Instruction *a, Instruction *b,
                                          const Attributes *attributes);
+
+// Solves for b, [..., n, r], with partial pivoting. The diagonals are [..., n]; the first element
+// of `below` and the last of `above` are ignored. A singular system gives infinities or NaN.
+Instruction *build_tridiagonal_solve(Instruction *below, Instruction *diagonal, Instruction *above,
+                                     Instruction *b);
 
 // With partial pivoting, as LAPACK's getrf does it.
 typedef struct LuFactors {

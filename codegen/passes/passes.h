@@ -15,6 +15,20 @@ PassFunction flatten_tuples;
 
 // ---- Expanding
 
+PassFunction expand_custom_calls;
+PassFunction expand_lapack;
+PassFunction expand_triangular;
+PassFunction expand_map;
+PassFunction expand_random;
+PassFunction expand_fft;
+PassFunction expand_topk;
+PassFunction expand_select_and_scatter;
+PassFunction expand_batch_norm;
+PassFunction expand_stochastic_convert;
+PassFunction expand_bitcast;
+PassFunction expand_elementary;
+PassFunction expand_complex;
+
 // ---- Optimizing
 
 PassFunction remove_empty_arrays;

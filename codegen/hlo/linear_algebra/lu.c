@@ -1,0 +1,64 @@
+// LU factors by right-looking elimination with partial pivoting.
+#include "base/arithmetic.h"
+#include "hlo/counted_loop.h"
+#include "hlo/formula.h"
+#include "hlo/linear_algebra.h"
+#include "hlo/linear_algebra/stack.h"
+
+// The first row from j on whose element is the largest. NaN counts as the largest of all.
+static Instruction *find_pivot(Instruction *column, Instruction *j) {
+  Instruction *row = stack_positions(column, ROWS);
+  Instruction *size = stack_pivot_size(column);
+  size = choose(less(row, j), -1, choose(formula_is_nan(size), INFINITY, size));
+  Instruction *largest = stack_spread(build_reduce_by(OP_MAXIMUM, size, DIMS(ROWS)), size);
+  return build_reduce_by(OP_MINIMUM, choose(equal(size, largest), row, INT32_MAX), DIMS(ROWS));
+}
+
+// Swaps rows of a stack, or elements of vectors.
+static Instruction *swap_rows(Instruction *array, Instruction *j, Instruction *pivot) {
+  Dims axes = dims_complement(rank_of(array), DIMS(ROWS));
+  Instruction *row = stack_positions(array, ROWS);
+  Instruction *rises = build_broadcast(stack_take(array, pivot), dims_of(array), axes);
+  Instruction *sinks = build_broadcast(stack_get(array, ROWS, j), dims_of(array), axes);
+  return choose(equal(row, j), rises, choose(equal(row, stack_spread(pivot, row)), sinks, array));
+}
+
+// A zero pivot has only zeros below it, which stay.
+static Instruction *eliminate(Instruction *stack, Instruction *j) {
+  Instruction *column = stack_get(stack, COLUMNS, j);
+  Instruction *pivot = stack_get(column, ROWS, j);
+  Instruction *multipliers =
+      divide(column, stack_spread(choose(equal(pivot, 0), 1, pivot), column));
+  Instruction *reduced = stack_subtract_outer(stack, multipliers, stack_get(stack, ROWS, j));
+  Instruction *columns = stack_positions(stack, COLUMNS);
+  Instruction *changes = both(greater(stack_positions(stack, ROWS), j), at_least(columns, j));
+  return choose(changes, choose(equal(columns, j), stack_along(multipliers, ROWS, stack), reduced),
+                stack);
+}
+
+static LuFactors factor(LuFactors start) {
+  enum { PACKED, PIVOTS, PERMUTATION };
+  CountedLoop loop = counted_loop_begin(size_of(start.pivots, 1),
+                                        LIST(start.packed, start.pivots, start.permutation));
+  Instruction **values = loop.values.at;
+  Instruction *j = loop.index;
+  Instruction *pivot = find_pivot(stack_get(values[PACKED], COLUMNS, j), j);
+  values[PACKED] = eliminate(swap_rows(values[PACKED], j, pivot), j);
+  values[PIVOTS] = stack_set(values[PIVOTS], 1, j, pivot);
+  values[PERMUTATION] = swap_rows(values[PERMUTATION], j, pivot);
+  values = counted_loop_end(&loop).at;
+  return (LuFactors){values[PACKED], values[PIVOTS], values[PERMUTATION]};
+}
+
+LuFactors build_lu(Instruction *matrix) {
+  Instruction *stack = stack_of(matrix);
+  int64_t batch = size_of(stack, 0);
+  int64_t steps = minimum(size_of(stack, ROWS), size_of(stack, COLUMNS));
+  LuFactors lu = {stack, build_filled(stack->parent, TYPE_S32, DIMS(batch, steps), 0),
+                  build_iota(stack->parent, TYPE_S32, DIMS(batch, size_of(stack, ROWS)), ROWS)};
+  if (stack->shape->element_count > 0) {
+    lu = factor(lu);
+  }
+  return (LuFactors){stack_restore(lu.packed, matrix), stack_restore(lu.pivots, matrix),
+                     stack_restore(lu.permutation, matrix)};
+}
