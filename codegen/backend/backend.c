@@ -1,0 +1,357 @@
+#include "backend/backend.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Object.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "backend/blank.h"
+#include "backend/llvm.h"
+#include "backend/selector.h"
+#include "backend/stack.h"
+
+// The lowering has already vectorised, unrolled and hoisted, so this only tidies.
+static const char PIPELINE[] =
+    "always-inline,function(sroa,early-cse,instsimplify,simplifycfg),globaldce";
+
+struct Backend {
+  Emitter emitter;
+  const char *prefix;
+  LLVMTargetMachineRef machine;
+  const Weights *weights;
+  const char *weights_symbol;
+  StackUse *stack; // set once the module is optimised
+  bool abandoned;  // see llvm_protect
+  char error[512]; // the first that LLVM reported
+};
+
+// ---- Setting up
+
+static void handle_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *argument) {
+  Backend *backend = argument;
+  LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
+  if (severity != LLVMDSError && severity != LLVMDSWarning) {
+    return;
+  }
+  char *message = LLVMGetDiagInfoDescription(diagnostic);
+  if (severity == LLVMDSError && backend->error[0] == '\0') {
+    (void)snprintf(backend->error, sizeof backend->error, "%s", message);
+  } else if (backend->stack != NULL) {
+    stack_use_note_warning(backend->stack, message);
+  }
+  LLVMDisposeMessage(message);
+}
+
+static void dispose_backend(void *argument) {
+  Backend *backend = argument;
+  if (!backend->abandoned) {
+    LLVMDisposeBuilder(backend->emitter.builder);
+    LLVMContextDispose(backend->emitter.llvm); // and its modules with it
+    LLVMDisposeTargetMachine(backend->machine);
+  }
+}
+
+static void dispose_message(void *message) {
+  LLVMDisposeMessage(message);
+}
+
+static void dispose_buffer(void *buffer) {
+  LLVMDisposeMemoryBuffer(buffer);
+}
+
+static void fail_with_message(Context *context, char *message) {
+  context_defer(context, dispose_message, message);
+  context_fail(context, ERROR_INTERNAL, "internal: LLVM failed: %s", message);
+}
+
+static LLVMTargetMachineRef create_machine(Context *context, const Target *target) {
+  llvm_initialize(target->architecture);
+  LLVMTargetRef generator;
+  char *message;
+  if (LLVMGetTargetFromTriple(target->triple, &generator, &message)) {
+    fail_with_message(context, message);
+  }
+  LLVMTargetMachineOptionsRef options = LLVMCreateTargetMachineOptions();
+  LLVMTargetMachineOptionsSetCPU(options, target->cpu);
+  LLVMTargetMachineOptionsSetFeatures(options, target->features);
+  LLVMTargetMachineOptionsSetABI(options, target->abi);
+  LLVMTargetMachineOptionsSetCodeGenOptLevel(options, LLVMCodeGenLevelDefault);
+  LLVMTargetMachineOptionsSetRelocMode(options, target->position_independent ? LLVMRelocPIC
+                                                                             : LLVMRelocDefault);
+  // RAM on a RISC-V board usually starts at 2 GB, beyond the small model's reach.
+  if (target->architecture == ARCHITECTURE_RISCV64 && target->is_bare_metal) {
+    LLVMTargetMachineOptionsSetCodeModel(options, LLVMCodeModelMedium);
+  }
+  LLVMTargetMachineRef machine =
+      LLVMCreateTargetMachineWithOptions(generator, target->triple, options);
+  LLVMDisposeTargetMachineOptions(options);
+  INVARIANT(context, machine != NULL);
+  return machine;
+}
+
+Backend *backend_create(Context *context, const Settings *settings, const char *prefix) {
+  Backend *backend = NEW(context, Backend);
+  backend->prefix = string_printf(context, "%s_", prefix);
+  backend->machine = create_machine(context, settings->target);
+  LLVMContextRef llvm = LLVMContextCreate();
+  backend->emitter = (Emitter){.context = context,
+                               .settings = settings,
+                               .llvm = llvm,
+                               .module = LLVMModuleCreateWithNameInContext(prefix, llvm),
+                               .builder = LLVMCreateBuilderInContext(llvm)};
+  context_defer(context, dispose_backend, backend);
+  LLVMContextSetDiagnosticHandler(llvm, handle_diagnostic, backend);
+  LLVMSetTarget(backend->emitter.module, settings->target->triple);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(backend->machine);
+  LLVMSetModuleDataLayout(backend->emitter.module, layout);
+  LLVMDisposeTargetData(layout);
+  return backend;
+}
+
+Emitter *backend_emitter(Backend *backend) {
+  return &backend->emitter;
+}
+
+const char *backend_llvm_version(Context *context) {
+  unsigned major;
+  unsigned minor;
+  unsigned patch;
+  LLVMGetVersion(&major, &minor, &patch);
+  return string_printf(context, "%u.%u.%u", major, minor, patch);
+}
+
+// ---- Functions and data
+
+static void add_attribute(LLVMValueRef function, const char *name, uint64_t value) {
+  LLVMContextRef llvm = LLVMGetTypeContext(LLVMTypeOf(function));
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(llvm, kind, value));
+}
+
+static bool is_stamped(LLVMValueRef function) {
+  static const char KEY[] = "target-cpu";
+  return LLVMGetStringAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                       KEY, sizeof KEY - 1) != NULL;
+}
+
+// Profilers and debuggers walk the stack with these. On 32-bit Arm they would need a library.
+static bool wants_unwind_tables(const Target *target) {
+  return !target->is_bare_metal && target->architecture != ARCHITECTURE_ARM &&
+         target->architecture != ARCHITECTURE_WASM32;
+}
+
+static void stamp(LLVMValueRef function, const Settings *settings, const char *cpu,
+                  const char *features) {
+  enum { ASYNCHRONOUS = 2 };
+  LLVMAddTargetDependentFunctionAttr(function, "target-cpu", cpu);
+  LLVMAddTargetDependentFunctionAttr(function, "target-features", features);
+  add_attribute(function, "nounwind", 0);
+  if (wants_unwind_tables(settings->target)) {
+    add_attribute(function, "uwtable", ASYNCHRONOUS);
+  }
+  if (settings->optimize_size) {
+    add_attribute(function, "optsize", 0);
+  }
+  if (settings->target->object_format == OBJECT_MACH_O) {
+    LLVMAddTargetDependentFunctionAttr(function, "frame-pointer", "non-leaf");
+  }
+  if (settings->target->vector_bytes == 64) {
+    LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+  }
+}
+
+static void stamp_new_functions(Backend *backend) {
+  const Settings *settings = backend->emitter.settings;
+  for (LLVMValueRef function = LLVMGetFirstFunction(backend->emitter.module); function != NULL;
+       function = LLVMGetNextFunction(function)) {
+    if (!LLVMIsDeclaration(function) && !is_stamped(function)) {
+      stamp(function, settings, settings->target->cpu, settings->target->features);
+    }
+  }
+}
+
+void backend_switch_settings(Backend *backend, const Settings *settings) {
+  INVARIANT(backend->emitter.context,
+            string_equal(settings->target->triple, backend->emitter.settings->target->triple));
+  stamp_new_functions(backend);
+  backend->emitter.settings = settings;
+}
+
+void backend_add_cpu_selector(Backend *backend, const char *symbol, TargetList targets) {
+  Emitter *emitter = &backend->emitter;
+  INVARIANT(emitter->context, target_is_x86(emitter->settings->target));
+  stamp(selector_emit(emitter, symbol, targets), emitter->settings, "x86-64", "");
+}
+
+void backend_add_data(Backend *backend, const char *symbol, Bytes data, int alignment) {
+  Emitter *emitter = &backend->emitter;
+  LLVMValueRef contents = LLVMConstStringInContext2(emitter->llvm, data.data, data.size, true);
+  LLVMValueRef global = LLVMAddGlobal(emitter->module, LLVMTypeOf(contents), symbol);
+  LLVMSetInitializer(global, contents);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetAlignment(global, (unsigned)alignment);
+}
+
+void backend_define_weights(Backend *backend, const Weights *weights, const char *symbol,
+                            const char *section) {
+  blank_define(&backend->emitter, symbol, weights_size(weights), section);
+  backend->weights = weights;
+  backend->weights_symbol = string_copy(backend->emitter.context, symbol);
+}
+
+// ---- Optimising
+
+static void add_prefix(const Backend *backend, LLVMValueRef global) {
+  size_t size;
+  const char *name = LLVMGetValueName2(global, &size);
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  bool needs_prefix = linkage == LLVMInternalLinkage && !string_starts_with(name, backend->prefix);
+  if (needs_prefix || size == 0) {
+    const char *prefixed = string_printf(backend->emitter.context, "%s%s", backend->prefix, name);
+    LLVMSetValueName2(global, prefixed, strlen(prefixed));
+  }
+}
+
+static void add_prefixes(const Backend *backend) {
+  LLVMModuleRef module = backend->emitter.module;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function != NULL;
+       function = LLVMGetNextFunction(function)) {
+    add_prefix(backend, function);
+  }
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global != NULL;
+       global = LLVMGetNextGlobal(global)) {
+    add_prefix(backend, global);
+  }
+}
+
+// One step of LLVM's, which runs under llvm_protect.
+typedef struct Step {
+  Backend *backend;
+  LLVMModuleRef module;
+  LLVMCodeGenFileType type;
+  LLVMErrorRef error;
+  char *message;
+  LLVMMemoryBufferRef output;
+} Step;
+
+static void run_pipeline(void *argument) {
+  Step *step = argument;
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  step->error = LLVMRunPasses(step->module, PIPELINE, step->backend->machine, options);
+  LLVMDisposePassBuilderOptions(options);
+}
+
+static void optimize(Backend *backend) {
+  if (backend->stack != NULL) {
+    return;
+  }
+  Context *context = backend->emitter.context;
+  Step step = {.backend = backend, .module = backend->emitter.module};
+  stamp_new_functions(backend);
+  if (LLVMVerifyModule(step.module, LLVMReturnStatusAction, &step.message)) {
+    fail_with_message(context, step.message);
+  }
+  LLVMDisposeMessage(step.message);
+  llvm_protect(context, run_pipeline, &step, &backend->abandoned);
+  llvm_check(context, step.error, ERROR_INTERNAL, "internal: LLVM's passes failed");
+  // Weights that nothing reads have just been dropped.
+  if (backend->weights != NULL &&
+      LLVMGetNamedGlobal(step.module, backend->weights_symbol) == NULL) {
+    backend->weights = NULL;
+  }
+  add_prefixes(backend);
+  backend->stack = stack_use_create(context, step.module);
+}
+
+// ---- Emitting
+
+static void run_code_generator(void *argument) {
+  Step *step = argument;
+  LLVMTargetMachineEmitToMemoryBuffer(step->backend->machine, step->module, step->type,
+                                      &step->message, &step->output);
+}
+
+static LLVMMemoryBufferRef generate(Backend *backend, LLVMModuleRef module,
+                                    LLVMCodeGenFileType type) {
+  Context *context = backend->emitter.context;
+  Step step = {.backend = backend, .module = module, .type = type};
+  llvm_protect(context, run_code_generator, &step, &backend->abandoned);
+  if (step.output != NULL) {
+    context_defer(context, dispose_buffer, step.output);
+  }
+  if (step.message != NULL) {
+    fail_with_message(context, step.message);
+  }
+  if (backend->error[0] != '\0') {
+    context_fail(context, ERROR_INTERNAL, "internal: LLVM failed: %s", backend->error);
+  }
+  return step.output;
+}
+
+const char *backend_emit_ir(Backend *backend) {
+  optimize(backend);
+  char *text = LLVMPrintModuleToString(backend->emitter.module);
+  context_defer(backend->emitter.context, dispose_message, text);
+  return text;
+}
+
+// The code generator changes the module that it reads, so this gives it a copy.
+const char *backend_emit_assembly(Backend *backend) {
+  optimize(backend);
+  LLVMMemoryBufferRef text =
+      generate(backend, LLVMCloneModule(backend->emitter.module), LLVMAssemblyFile);
+  return string_from_bytes(backend->emitter.context, LLVMGetBufferStart(text),
+                           LLVMGetBufferSize(text));
+}
+
+static bool starts_with_any(const char *name, const char *const *prefixes) {
+  while (*prefixes != NULL && !string_starts_with(name, *prefixes)) {
+    prefixes++;
+  }
+  return *prefixes != NULL;
+}
+
+static void measure_sections(Backend *backend, LLVMMemoryBufferRef buffer, ObjectFile *object) {
+  static const char *const CODE[] = {".text", "__text", "CODE", NULL};
+  static const char *const NOT_LOADED[] = {
+      ".rel.",    ".rela.",   ".symtab", ".strtab",   ".note.",          ".ARM.attr",
+      ".riscv.a", ".comment", "TYPE",    "IMPORT",    "FUNCTION",        "ELEM",
+      "linking",  "reloc.",   ".llvm",   "producers", "target_features", NULL};
+  char *message;
+  LLVMBinaryRef binary = LLVMCreateBinary(buffer, backend->emitter.llvm, &message);
+  if (binary == NULL) {
+    fail_with_message(backend->emitter.context, message);
+  }
+  LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(binary);
+  for (; section != NULL && !LLVMObjectFileIsSectionIteratorAtEnd(binary, section);
+       LLVMMoveToNextSection(section)) {
+    const char *name = LLVMGetSectionName(section);
+    int64_t size = (int64_t)LLVMGetSectionSize(section);
+    if (name != NULL && starts_with_any(name, CODE)) {
+      object->code_bytes += size;
+    } else if (name != NULL && !starts_with_any(name, NOT_LOADED)) {
+      object->constant_bytes += size;
+    }
+  }
+  LLVMDisposeSectionIterator(section);
+  LLVMDisposeBinary(binary);
+}
+
+ObjectFile backend_emit_object(Backend *backend) {
+  optimize(backend);
+  Emitter *emitter = &backend->emitter;
+  LLVMMemoryBufferRef buffer = generate(backend, emitter->module, LLVMObjectFile);
+  // The buffer is on the heap and is ours alone, so it can be filled in where it is.
+  char *data = (char *)(uintptr_t)LLVMGetBufferStart(buffer);
+  ObjectFile object = {.bytes = {data, LLVMGetBufferSize(buffer)},
+                       .stack_bytes = stack_use_bound(backend->stack, emitter->settings->target)};
+  measure_sections(backend, buffer, &object);
+  if (backend->weights != NULL) {
+    int64_t size = weights_size(backend->weights);
+    weights_write(backend->weights, blank_find(emitter->context, data, object.bytes.size, size));
+  }
+  return object;
+}

@@ -1,0 +1,246 @@
+#include "lower/math_builder.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+// ---- Any type
+
+static bool is_vector(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+}
+
+static LLVMTypeRef scalar_of(LLVMTypeRef type) {
+  return is_vector(type) ? LLVMGetElementType(type) : type;
+}
+
+int math_lanes(LLVMTypeRef type) {
+  return is_vector(type) ? (int)LLVMGetVectorSize(type) : 1;
+}
+
+LLVMTypeRef math_vector_type(LLVMTypeRef scalar, int lanes) {
+  return lanes == 1 ? scalar : LLVMVectorType(scalar, (unsigned)lanes);
+}
+
+LLVMTypeRef math_integers_like(LLVMTypeRef type, int width) {
+  return math_vector_type(LLVMIntTypeInContext(LLVMGetTypeContext(type), (unsigned)width),
+                          math_lanes(type));
+}
+
+static Value splat(LLVMTypeRef type, Value scalar) {
+  if (!is_vector(type)) {
+    return scalar;
+  }
+  Value zero = LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(type)));
+  Value first = LLVMConstInsertElement(LLVMGetPoison(type), scalar, zero);
+  return LLVMConstShuffleVector(first, first, LLVMConstNull(math_integers_like(type, 32)));
+}
+
+Value math_integer(LLVMTypeRef type, uint64_t value) {
+  LLVMTypeRef scalar = scalar_of(type);
+  uint64_t mask = UINT64_MAX >> (64 - LLVMGetIntTypeWidth(scalar));
+  return splat(type, LLVMConstInt(scalar, value & mask, false));
+}
+
+Value math_real(LLVMTypeRef type, double value) {
+  return splat(type, LLVMConstReal(scalar_of(type), value));
+}
+
+bool math_is_constant(Value value, double *constant) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (!LLVMIsConstant(value)) {
+    return false;
+  }
+  Value first = is_vector(type) ? LLVMGetAggregateElement(value, 0) : value;
+  if (first == NULL || LLVMIsAConstantFP(first) == NULL || splat(type, first) != value) {
+    return false;
+  }
+  LLVMBool is_inexact;
+  *constant = LLVMConstRealGetDouble(first, &is_inexact);
+  return true;
+}
+
+Value math_intrinsic(Emitter *emitter, const char *name, Value *operands, unsigned count) {
+  LLVMTypeRef type = LLVMTypeOf(operands[0]);
+  Value function = LLVMGetIntrinsicDeclaration(emitter->module,
+                                               LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, operands,
+                        count, "");
+}
+
+Value math_any(Emitter *emitter, Value mask) {
+  if (!is_vector(LLVMTypeOf(mask))) {
+    return mask;
+  }
+  return math_intrinsic(emitter, "llvm.vector.reduce.or", &mask, 1);
+}
+
+Math math_of(Emitter *emitter, LLVMTypeRef real) {
+  const Target *target = emitter->settings->target;
+  bool is_double = LLVMGetTypeKind(scalar_of(real)) == LLVMDoubleTypeKind;
+  bool in_hardware = is_double ? target->has_double : target->has_float;
+  return (Math){.emitter = emitter,
+                .builder = emitter->builder,
+                .real = real,
+                .bits = math_integers_like(real, is_double ? 64 : 32),
+                .lanes = math_lanes(real),
+                .width = is_double ? 64 : 32,
+                .mantissa_bits = (is_double ? DBL_MANT_DIG : FLT_MANT_DIG) - 1,
+                .exponent_bias = (is_double ? DBL_MAX_EXP : FLT_MAX_EXP) - 1,
+                .in_hardware = in_hardware,
+                .fused = in_hardware && target->has_fma};
+}
+
+// ---- Functions and loops
+
+static void add_attribute(Emitter *emitter, Value function, const char *name) {
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(emitter->llvm, kind, 0));
+}
+
+// Each version of the code, for a list of CPUs, has its own functions.
+static const char *function_symbol(Emitter *emitter, const char *name, LLVMTypeRef type) {
+  LLVMTypeRef scalar = scalar_of(type);
+  bool is_integer = LLVMGetTypeKind(scalar) == LLVMIntegerTypeKind;
+  int width = is_integer ? (int)LLVMGetIntTypeWidth(scalar) : math_of(emitter, type).width;
+  return string_printf(emitter->context, "%s.%c%dx%d.%llx", name, is_integer ? 'i' : 'f', width,
+                       math_lanes(type),
+                       (unsigned long long)emitter->settings->target->feature_set);
+}
+
+static void define_function(Emitter *emitter, Value function, Placement placement, MathBody *body) {
+  const Settings *settings = emitter->settings;
+  bool is_inline =
+      placement == PLACE_INLINE && !settings->optimize_size && settings->target->has_float;
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  add_attribute(emitter, function, is_inline ? "alwaysinline" : "noinline");
+  add_attribute(emitter, function, "memory"); // a value of 0 means that it touches none
+  add_attribute(emitter, function, "willreturn");
+  Value parameters[MAX_LOOP_VALUES];
+  LLVMGetParams(function, parameters);
+  LLVMPositionBuilderAtEnd(emitter->builder,
+                           LLVMAppendBasicBlockInContext(emitter->llvm, function, ""));
+  LLVMBuildRet(emitter->builder, body(emitter, parameters));
+}
+
+static void dispose_builder(void *builder) {
+  LLVMDisposeBuilder(builder);
+}
+
+Value math_call(Emitter *emitter, const char *name, Placement placement, MathBody *body,
+                LLVMTypeRef result, Value *operands, unsigned count) {
+  LLVMTypeRef type = LLVMTypeOf(operands[0]);
+  const char *symbol = function_symbol(emitter, name, type);
+  Value function = LLVMGetNamedFunction(emitter->module, symbol);
+  if (function == NULL) {
+    LLVMTypeRef parameters[MAX_LOOP_VALUES] = {type, type, type, type};
+    function = LLVMAddFunction(emitter->module, symbol,
+                               LLVMFunctionType(result, parameters, count, false));
+    Emitter inner = *emitter;
+    inner.builder = LLVMCreateBuilderInContext(emitter->llvm);
+    context_defer(emitter->context, dispose_builder, inner.builder);
+    define_function(&inner, function, placement, body);
+  }
+  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, operands,
+                        count, "");
+}
+
+LLVMBasicBlockRef math_new_block(Emitter *emitter) {
+  Value function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(emitter->builder));
+  return LLVMAppendBasicBlockInContext(emitter->llvm, function, "");
+}
+
+static void add_incoming(const MathLoop *loop, const Value *values, LLVMBasicBlockRef block) {
+  for (int index = 0; index < loop->count; index++) {
+    LLVMAddIncoming(loop->values[index], (Value[]){values[index]}, &block, 1);
+  }
+}
+
+MathLoop math_loop_begin(Emitter *emitter, const Value *initial, int count) {
+  MathLoop loop = {.emitter = emitter, .count = count, .header = math_new_block(emitter)};
+  LLVMBasicBlockRef before = LLVMGetInsertBlock(emitter->builder);
+  LLVMBuildBr(emitter->builder, loop.header);
+  LLVMPositionBuilderAtEnd(emitter->builder, loop.header);
+  for (int index = 0; index < count; index++) {
+    loop.values[index] = LLVMBuildPhi(emitter->builder, LLVMTypeOf(initial[index]), "");
+  }
+  add_incoming(&loop, initial, before);
+  return loop;
+}
+
+void math_loop_while(MathLoop *loop, Value condition) {
+  LLVMBasicBlockRef body = math_new_block(loop->emitter);
+  loop->exit = math_new_block(loop->emitter);
+  LLVMBuildCondBr(loop->emitter->builder, condition, body, loop->exit);
+  LLVMPositionBuilderAtEnd(loop->emitter->builder, body);
+}
+
+void math_loop_end(MathLoop *loop, const Value *next) {
+  LLVMBuilderRef builder = loop->emitter->builder;
+  add_incoming(loop, next, LLVMGetInsertBlock(builder));
+  LLVMBuildBr(builder, loop->header);
+  LLVMPositionBuilderAtEnd(builder, loop->exit);
+}
+
+// ---- Floats
+
+Value multiply_add(const Math *math, Value left, Value right, Value addend) {
+  if (math->fused) {
+    return math_intrinsic(math->emitter, "llvm.fma", (Value[]){left, right, addend}, 3);
+  }
+  return plus(math, times(math, left, right), addend);
+}
+
+Value with_sign_of(const Math *math, Value positive, Value sign) {
+  Value bit = adjust(math, bits_of(math, sign), LLVMAnd, one_bit(math->width - 1));
+  return from_bits(math, combine(math, bits_of(math, positive), LLVMOr, bit));
+}
+
+// x86's maxps and minps are these very selects, and other targets have NaN-propagating ones.
+static Value bounded(const Math *math, Value value, double bound, LLVMRealPredicate bound_wins) {
+  Value limit = number(math, bound);
+  if (math->emitter->settings->target->architecture == ARCHITECTURE_AARCH64) {
+    const char *name = bound_wins == LLVMRealOGT ? "llvm.maximum" : "llvm.minimum";
+    return math_intrinsic(math->emitter, name, (Value[]){value, limit}, 2);
+  }
+  return choose(math, holds(math, limit, bound_wins, value), limit, value);
+}
+
+Value at_least(const Math *math, Value value, double bound) {
+  return bounded(math, value, bound, LLVMRealOGT);
+}
+
+Value at_most(const Math *math, Value value, double bound) {
+  return bounded(math, value, bound, LLVMRealOLT);
+}
+
+double rounding_offset(const Math *math) {
+  return ldexp(1.5, math->mantissa_bits);
+}
+
+int denormal_shift(const Math *math) {
+  return math->width == 32 ? 24 : 54;
+}
+
+Value without_denormals(const Math *math, Value positive, Value *was_denormal) {
+  *was_denormal = compared(math, positive, LLVMRealOLT, by_width(math, FLT_MIN, DBL_MIN));
+  Value scaled = times(math, positive, number(math, ldexp(1, denormal_shift(math))));
+  return choose(math, *was_denormal, scaled, positive);
+}
+
+Value evaluate_polynomial(const Math *math, const Polynomial *polynomial, Value x) {
+  const double *coefficients = math->width == 32 ? polynomial->for_single : polynomial->for_double;
+  int degree = 0;
+  while (coefficients[degree + 1] != 0) {
+    degree++;
+  }
+  Value sum = number(math, coefficients[degree]);
+  while (degree > 0) {
+    degree--;
+    sum = multiply_add(math, sum, x, number(math, coefficients[degree]));
+  }
+  return sum;
+}

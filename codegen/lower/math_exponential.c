@@ -1,0 +1,151 @@
+// Each of these splits its argument as n ln 2 + r, with |r| <= ln 2 / 2, so that e^x = 2^n e^r.
+#include <math.h>
+
+#include "lower/math_functions.h"
+
+// (e^r - 1) / r
+static const Polynomial EXP = {{0.999999702, 0.499991447, 0.166676402, 0.0418983921, 0.00829025265},
+                               {1.0, 0.5000000000000012, 0.16666666666666213, 0.04166666666651658,
+                                0.008333333333551001, 0.0013888888946710781, 0.0001984126943509301,
+                                2.4801490237776066e-05, 2.7557627370372726e-06,
+                                2.7631185265043063e-07, 2.4991470036004574e-08}};
+
+// (e^r - 1 - r) / r^2
+static const Polynomial EXPM1 = {
+    {0.49999997, 0.166665435, 0.0416672006, 0.00836658012, 0.00138825248},
+    {0.5000000000000006, 0.16666666666666588, 0.041666666666576146, 0.008333333333390475,
+     0.0013888888931808082, 0.00019841269717735363, 2.480150495020031e-05, 2.755740804996681e-06,
+     2.762617525116651e-07, 2.5053807278513395e-08}};
+
+// (erfc(x)^(-1/8) - 1) / x - 1/8, from 0 to where erf rounds to 1, weighted by its effect on erf
+static const Polynomial ERF = {
+    {0.0160473846, 0.0895255655, 0.0245271288, 0.00344572449, 0.00116732006, 0.000451495696,
+     -8.67171038e-05, 3.41787381e-05},
+    {0.016047395886939063,    0.08952465548919472,     0.024538445342535405,
+     0.0033952699517967107,   0.0012709617440727714,   0.0003438046026597773,
+     -2.8816704189586867e-05, 1.6372134344987726e-05,  6.589615849122711e-06,
+     -3.339932312081454e-06,  6.245033838128982e-07,   3.531079721255555e-07,
+     -3.159269313312948e-07,  1.375678621801339e-07,   -4.026505861059391e-08,
+     8.357199650167254e-09,   -1.1823439305971216e-09, 9.519927261978949e-11,
+     6.338215624941839e-14,   -9.46112632228942e-13,   9.680109592543315e-14,
+     -3.463166961039321e-15}};
+
+typedef struct Split {
+  Value n;
+  Value exponent; // integers whose low bits hold n plus an offset, ready to shift into place
+} Split;
+
+static Split split(const Math *math, Value x, int offset) {
+  Value rounder = number(math, rounding_offset(math) + offset);
+  Value rounded = multiply_add(math, x, number(math, M_LOG2E), rounder);
+  return (Split){minus(math, rounded, rounder), bits_of(math, rounded)};
+}
+
+static Value remove_multiple(const Math *math, Value x, Value n, double step) {
+  return multiply_add(math, n, number(math, -step), x);
+}
+
+static Value remainder_of(const Math *math, Value x, Split parts) {
+  Value rough = remove_multiple(math, x, parts.n, ln2_high(math));
+  return remove_multiple(math, rough, parts.n, ln2_low(math));
+}
+
+static Value power_of_two(const Math *math, Value biased_exponent) {
+  return from_bits(math, adjust(math, biased_exponent, LLVMShl, (uint64_t)math->mantissa_bits));
+}
+
+// Multiplies by 2^n in two steps, which reach denormals and infinity. The offset is twice the bias.
+static Value scale(const Math *math, Value value, Split parts) {
+  Value half = adjust(math, parts.exponent, LLVMLShr, 1);
+  Value rest = combine(math, parts.exponent, LLVMSub, half);
+  return times(math, times(math, value, power_of_two(math, half)), power_of_two(math, rest));
+}
+
+// Beyond these, e^x is infinite, or far below the least denormal.
+static Value within_exp_range(const Math *math, Value x) {
+  return at_most(math, at_least(math, x, by_width(math, -120, -780)), by_width(math, 89, 710));
+}
+
+static Value exp_near_zero(const Math *math, Value r) {
+  return multiply_add(math, evaluate_polynomial(math, &EXP, r), r, number(math, 1));
+}
+
+// e^r - 1 - r + addend
+static Value exp_tail(const Math *math, Value r, Value addend) {
+  return multiply_add(math, evaluate_polynomial(math, &EXPM1, r), times(math, r, r), addend);
+}
+
+Value math_exp(Emitter *emitter, const Value *operands) {
+  Math math = math_of(emitter, LLVMTypeOf(operands[0]));
+  Value x = within_exp_range(&math, operands[0]);
+  Split parts = split(&math, x, 2 * math.exponent_bias);
+  return scale(&math, exp_near_zero(&math, remainder_of(&math, x, parts)), parts);
+}
+
+Value math_exp_wide(const Math *math, Wide x) {
+  Value high = within_exp_range(math, x.high);
+  Value low = choose(math, holds(math, high, LLVMRealOEQ, x.high), x.low, number(math, 0));
+  Split parts = split(math, high, 2 * math->exponent_bias);
+  high = remove_multiple(math, high, parts.n, ln2_high(math));
+  low = remove_multiple(math, low, parts.n, ln2_low(math));
+  Wide head = wide_sum(math, number(math, 1), high);
+  Value tail = exp_tail(math, plus(math, high, low), plus(math, low, head.low));
+  return scale(math, plus(math, head.high, tail), parts);
+}
+
+// 2 (2^(n-1) (e^r - 1) + (2^(n-1) - 1/2)), in which no part overflows before the result does.
+Value math_expm1(Emitter *emitter, const Value *operands) {
+  Math math = math_of(emitter, LLVMTypeOf(operands[0]));
+  Value x = at_most(&math, at_least(&math, operands[0], -40), by_width(&math, 89, 710));
+  Split parts = split(&math, x, math.exponent_bias - 1);
+  Value r = remainder_of(&math, x, parts);
+  Value factor = power_of_two(&math, parts.exponent);
+  Value half =
+      multiply_add(&math, factor, exp_tail(&math, r, r), minus(&math, factor, number(&math, 0.5)));
+  Value is_tiny = compared(&math, magnitude(&math, x), LLVMRealOLT, 0x1p-60);
+  return choose(&math, is_tiny, x, plus(&math, half, half));
+}
+
+// With e = e^-|x|, it is e / (1 + e) or 1 / (1 + e). Scaling every term up keeps e normal.
+Value math_logistic(Emitter *emitter, const Value *operands) {
+  Math math = math_of(emitter, LLVMTypeOf(operands[0]));
+  int headroom = 2 * math.width;
+  Value one = number(&math, ldexp(1, headroom));
+  Value x =
+      at_least(&math, negated(&math, magnitude(&math, operands[0])), by_width(&math, -120, -780));
+  Split parts = split(&math, x, math.exponent_bias + headroom);
+  Value e = times(&math, exp_near_zero(&math, remainder_of(&math, x, parts)),
+                  power_of_two(&math, parts.exponent));
+  return over(&math, choose(&math, has_sign_bit(&math, operands[0]), e, one), plus(&math, e, one));
+}
+
+// h / (h + offset), with the sign of x. It never passes 1, and damps the error of a large h.
+static Value saturate(const Math *math, Value h, double offset, Value x) {
+  return with_sign_of(math, over(math, h, plus(math, h, number(math, offset))), x);
+}
+
+// h / (h + 2), where h = e^2|x| - 1. The damping lets one part of ln 2 do.
+Value math_tanh(Emitter *emitter, const Value *operands) {
+  Math math = math_of(emitter, LLVMTypeOf(operands[0]));
+  Value size = at_most(&math, magnitude(&math, operands[0]), by_width(&math, 10, 20));
+  Value x = plus(&math, size, size);
+  Split parts = split(&math, x, math.exponent_bias);
+  Value r = remove_multiple(&math, x, parts.n, M_LN2);
+  Value factor = power_of_two(&math, parts.exponent);
+  Value h =
+      multiply_add(&math, factor, exp_tail(&math, r, r), minus(&math, factor, number(&math, 1)));
+  return saturate(&math, h, 2, operands[0]);
+}
+
+// 1 - (1 + h)^-8 for a polynomial h, after Abramowitz and Stegun's 7.1.28. Squaring 1 + h as
+// h^2 + 2h keeps small results accurate, so one formula serves the whole range.
+Value math_erf(Emitter *emitter, const Value *operands) {
+  Math math = math_of(emitter, LLVMTypeOf(operands[0]));
+  Value x = at_most(&math, magnitude(&math, operands[0]), by_width(&math, 4.25, 6.25));
+  Value h = multiply_add(&math, evaluate_polynomial(&math, &ERF, x), x,
+                         times(&math, x, number(&math, 0.125)));
+  for (int squaring = 0; squaring < 3; squaring++) {
+    h = multiply_add(&math, h, h, plus(&math, h, h));
+  }
+  return saturate(&math, h, 1, operands[0]);
+}
