@@ -7,10 +7,10 @@
 #include "base/map.h"
 #include "hlo/builder.h"
 
-typedef struct Tensorflow__AttrValue AttrValue;
-typedef struct Tensorflow__NodeDef NodeDef;
-typedef struct Tensorflow__TensorProto TensorProto;
-typedef struct Tensorflow__TensorShapeProto TensorShapeProto;
+typedef struct Tf__AttrValue AttrValue;
+typedef struct Tf__NodeDef NodeDef;
+typedef struct Tf__TensorProto TensorProto;
+typedef struct Tf__TensorShapeProto TensorShapeProto;
 
 // ---- Types, shapes and tensors
 

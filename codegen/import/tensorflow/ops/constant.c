@@ -1,0 +1,124 @@
+// The values that are known at compile time: shapes, axes, paddings and the like.
+#include "hlo/evaluator.h"
+#include "import/tensorflow/ops/family.h"
+
+// What one instruction may take, so that a constant loop that never ends cannot hang the compiler.
+#define MAX_WORK ((int64_t)1 << 28)
+
+typedef struct Knowledge {
+  bool is_constant;
+  const Literal *value; // NULL until someone needs it
+} Knowledge;
+
+static Knowledge *knowledge_of(const OpSession *session, const Instruction *instruction) {
+  return map_get_pointer(&session->constants, instruction);
+}
+
+typedef bool IsDone(const OpSession *session, const Instruction *instruction);
+typedef void Visit(OpSession *session, Context *scratch, Instruction *instruction);
+
+// Visits what is not yet done among an instruction and all that it depends on, operands first.
+static void visit_cone(OpSession *session, Instruction *root, IsDone *is_done, Visit *visit) {
+  if (is_done(session, root)) {
+    return;
+  }
+  Context *scratch = context_create_child(session->context);
+  InstructionList stack = {0};
+  PUSH(scratch, stack, root);
+  while (stack.count > 0) {
+    int depth = stack.count;
+    Instruction *top = stack.at[depth - 1];
+    bool is_pending = !is_done(session, top);
+    for (int i = 0; is_pending && i < top->operands.count; i++) {
+      if (!is_done(session, operand_of(top, i))) {
+        PUSH(scratch, stack, operand_of(top, i));
+      }
+    }
+    if (stack.count == depth) {
+      stack.count--;
+      if (is_pending) {
+        visit(session, scratch, top);
+      }
+    }
+  }
+  context_destroy(scratch);
+}
+
+static bool is_classified(const OpSession *session, const Instruction *instruction) {
+  return knowledge_of(session, instruction) != NULL;
+}
+
+static bool operands_are_constant(const OpSession *session, const Instruction *instruction) {
+  for (int i = 0; i < instruction->operands.count; i++) {
+    if (!knowledge_of(session, operand_of(instruction, i))->is_constant) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static void classify(OpSession *session, Context *scratch, Instruction *instruction) {
+  (void)scratch;
+  Knowledge *knowledge = NEW(session->context, Knowledge);
+  knowledge->is_constant = instruction->opcode != OP_PARAMETER && instruction->opcode != OP_RNG &&
+                           operands_are_constant(session, instruction);
+  knowledge->value = instruction->opcode == OP_CONSTANT ? instruction->attributes.literal : NULL;
+  map_put_pointer(session->context, &session->constants, instruction, knowledge);
+}
+
+static bool is_settled(const OpSession *session, const Instruction *instruction) {
+  const Knowledge *knowledge = knowledge_of(session, instruction);
+  return knowledge->value || !knowledge->is_constant;
+}
+
+static void evaluate(OpSession *session, Context *scratch, Instruction *instruction) {
+  Knowledge *knowledge = knowledge_of(session, instruction);
+  if (operands_are_constant(session, instruction)) {
+    const Literal **operands =
+        NEW_ARRAY(scratch, const Literal *, (size_t)instruction->operands.count);
+    for (int i = 0; i < instruction->operands.count; i++) {
+      operands[i] = knowledge_of(session, operand_of(instruction, i))->value;
+    }
+    int64_t work = MAX_WORK;
+    knowledge->value = evaluate_instruction_within(session->context, instruction, operands, &work);
+  }
+  knowledge->is_constant = knowledge->value != NULL;
+}
+
+// Classifying comes first, so that asking about a run-time value evaluates none of its weights.
+const Literal *constant_value(OpSession *session, Instruction *instruction) {
+  visit_cone(session, instruction, is_classified, classify);
+  visit_cone(session, instruction, is_settled, evaluate);
+  return knowledge_of(session, instruction)->value;
+}
+
+// Splits an integer scalar into an unknown part, which it returns, plus a constant. The unknown
+// part of a constant is NULL.
+static Instruction *split_offset(OpSession *session, Instruction *value, uint64_t *offset) {
+  *offset = 0;
+  while (!constant_value(session, value)) {
+    if (value->opcode != OP_ADD && value->opcode != OP_SUBTRACT) {
+      return value;
+    }
+    bool swaps = value->opcode == OP_ADD && constant_value(session, operand_of(value, 0));
+    const Literal *term = constant_value(session, operand_of(value, swaps ? 0 : 1));
+    if (!term) {
+      return value;
+    }
+    uint64_t amount = (uint64_t)literal_get_integer(term, 0);
+    *offset += value->opcode == OP_ADD ? amount : -amount;
+    value = operand_of(value, swaps ? 1 : 0);
+  }
+  *offset += (uint64_t)literal_get_integer(constant_value(session, value), 0);
+  return NULL;
+}
+
+bool constant_difference(OpSession *session, Instruction *end, Instruction *begin, int64_t *value) {
+  uint64_t end_offset = 0;
+  uint64_t begin_offset = 0;
+  if (split_offset(session, end, &end_offset) != split_offset(session, begin, &begin_offset)) {
+    return false;
+  }
+  *value = (int64_t)(end_offset - begin_offset);
+  return true;
+}

@@ -1,0 +1,173 @@
+// Ops whose result's shape depends on the values of an input, which must therefore be constant.
+#include <inttypes.h>
+
+#include "import/tensorflow/ops/family.h"
+
+typedef VECTOR(int64_t) Positions;
+
+static Instruction *positions_array(const Op *op, ElementType type, Positions positions) {
+  return array_of_integers(op->computation, type, positions.at, positions.count);
+}
+
+static Instruction *rows_at(const Op *op, Instruction *x, Positions positions) {
+  return array_take(x, 0, positions_array(op, TYPE_S32, positions), 0);
+}
+
+// Merges the leading axes of an input, which must be those of `indices`, into one.
+static Instruction *as_rows(const Op *op, int number, const Shape *indices) {
+  Instruction *x = op_input_of_rank(op, number, indices->dims.count, MAX_RANK);
+  Dims row = dims_slice(dims_of(x), indices->dims.count, rank_of(x));
+  op_require_dims(op, number, dims_join(op->context, indices->dims, row));
+  return build_reshape(x, dims_insert(op->context, row, 0, indices->element_count));
+}
+
+static Instruction *lower_where(Op *op) {
+  const Literal *mask = op_constant(op, 0);
+  Positions coordinates = {0};
+  int64_t count = 0;
+  Dims index = dims_filled(mask->shape->dims.count, 0);
+  for (int64_t i = 0; i < mask->shape->element_count; i++) {
+    if (literal_get_double(mask, i) != 0 || literal_get_imaginary(mask, i) != 0) {
+      for (int axis = 0; axis < index.count; axis++) {
+        PUSH(op->context, coordinates, index.at[axis]);
+      }
+      count++;
+    }
+    dims_next(&index, &mask->shape->dims);
+  }
+  return build_reshape(positions_array(op, TYPE_S64, coordinates), DIMS(count, index.count));
+}
+
+// ---- Sets
+
+// The value of x with equal numbers made equal bytes: minus zero becomes zero.
+static const Literal *comparable(const Op *op, Instruction *x) {
+  const Literal *value = constant_value(op->session, zero_unless(unequal(x, 0), x));
+  REQUIRE(op->context, value, "the input is too large to evaluate at compile time");
+  return value;
+}
+
+static Bytes row_bytes(const Literal *literal, int64_t row) {
+  size_t size = (size_t)(shape_byte_size(literal->shape) / literal->shape->dims.at[0]);
+  return (Bytes){(const char *)literal->data + (size_t)row * size, size};
+}
+
+// The number of the class of equal rows that this one is in. A new class gets `next`.
+static int64_t class_of(Context *context, Map *classes, Bytes row, int64_t next) {
+  int64_t *number = map_get(classes, row.data, row.size);
+  if (!number) {
+    number = context_copy(context, &next, 1, sizeof next);
+    map_put(context, classes, row.data, row.size, number);
+  }
+  return *number;
+}
+
+static Instruction *lower_list_diff(Op *op) {
+  Instruction *x = op_input_of_rank(op, 0, 1, 1);
+  op_constant(op, 0);
+  op_constant(op, 1);
+  const Literal *values = comparable(op, x);
+  const Literal *removed = comparable(op, op_input_of_rank(op, 1, 1, 1));
+  Map is_removed = {0};
+  for (int64_t i = 0; i < removed->shape->element_count; i++) {
+    class_of(op->context, &is_removed, row_bytes(removed, i), true);
+  }
+  Positions kept = {0};
+  for (int64_t i = 0; i < size_of(x, 0); i++) {
+    if (!class_of(op->context, &is_removed, row_bytes(values, i), false)) {
+      PUSH(op->context, kept, i);
+    }
+  }
+  return OUTPUTS(op, rows_at(op, x, kept),
+                 positions_array(op, op_dtype(op, "out_idx", TYPE_S32), kept));
+}
+
+enum { WITHOUT_COUNTS, WITH_COUNTS };
+
+static Instruction *lower_unique(Op *op) {
+  op_constant(op, 0);
+  Dims axes = op->inputs.count > 1 ? op_constant_ints(op, 1) : NO_DIMS;
+  Instruction *x = op_input_of_rank(op, 0, 1, axes.count > 0 ? MAX_RANK : 1);
+  int axis = axes.count > 0 ? op_axis(op, op_constant_int(op, 1), rank_of(x)) : 0;
+  Instruction *rows = array_move_axis(x, axis, 0);
+  const Literal *values = comparable(op, rows);
+  Map classes = {0};
+  Positions firsts = {0};
+  Positions numbers = {0};
+  for (int64_t i = 0; i < size_of(rows, 0); i++) {
+    int64_t number = class_of(op->context, &classes, row_bytes(values, i), firsts.count);
+    PUSH(op->context, numbers, number);
+    if (number == firsts.count) {
+      PUSH(op->context, firsts, i);
+    }
+  }
+  Instruction *unique = array_move_axis(rows_at(op, rows, firsts), 0, axis);
+  Instruction *indices = positions_array(op, op_dtype(op, "out_idx", TYPE_S32), numbers);
+  if (op->type->variant == WITHOUT_COUNTS) {
+    return OUTPUTS(op, unique, indices);
+  }
+  Instruction *zeros = build_filled(op->computation, type_of(indices), DIMS(firsts.count), 0);
+  return OUTPUTS(op, unique, indices, array_put(OP_ADD, zeros, indices, scalar_like(zeros, 1)));
+}
+
+// ---- Partitions
+
+static Instruction *lower_dynamic_partition(Op *op) {
+  const Literal *choices = op_constant_integers(op, 1);
+  Instruction *rows = as_rows(op, 0, choices->shape);
+  int64_t count = op_required_int(op, "num_partitions");
+  REQUIRE(op->context, count > 0 && count <= MAX_TUPLE_LEAVES, "num_partitions is out of range");
+  Positions *members = NEW_ARRAY(op->context, Positions, (size_t)count);
+  for (int64_t i = 0; i < size_of(rows, 0); i++) {
+    int64_t choice = literal_get_integer(choices, i);
+    REQUIRE(op->context, choice >= 0 && choice < count, "there is no partition %" PRId64, choice);
+    PUSH(op->context, members[choice], i);
+  }
+  InstructionList parts = {0};
+  for (int64_t i = 0; i < count; i++) {
+    PUSH(op->context, parts, rows_at(op, rows, members[i]));
+  }
+  return build_tuple(op->computation, parts);
+}
+
+// Of rows with the same index, the last wins. A row that no index names is zero.
+static Instruction *lower_dynamic_stitch(Op *op) {
+  int count = op->inputs.count / 2;
+  REQUIRE(op->context, count > 0 && op->inputs.count == 2 * count,
+          "there must be as many arrays of indices as of data");
+  Positions targets = {0};
+  InstructionList parts = {0};
+  int64_t length = 0;
+  for (int i = 0; i < count; i++) {
+    const Literal *indices = op_constant_integers(op, i);
+    PUSH(op->context, parts, as_rows(op, count + i, indices->shape));
+    for (int64_t j = 0; j < indices->shape->element_count; j++) {
+      int64_t index =
+          op_require_range(op, DIMS(literal_get_integer(indices, j)), 0, "an index").at[0];
+      PUSH(op->context, targets, index);
+      length = maximum(length, index + 1);
+    }
+  }
+  // Row 0 is the row of zeros.
+  int64_t *sources = NEW_ARRAY(op->context, int64_t, (size_t)length);
+  for (int i = 0; i < targets.count; i++) {
+    sources[targets.at[i]] = i + 1;
+  }
+  Instruction *rows = build_concatenate(parts, 0);
+  rows = build_pad_axis(rows, scalar_like(rows, 0), 0, 1, 0);
+  return array_take(rows, 0, array_of_integers(op->computation, TYPE_S32, sources, length), 0);
+}
+
+static const OpType types[] = {
+    TF_OP("DynamicPartition", 2, "outputs*num_partitions", lower_dynamic_partition),
+    TF_OP("DynamicStitch", VARIADIC, "merged", lower_dynamic_stitch),
+    TF_OP("ListDiff", 2, "out,idx", lower_list_diff),
+    TF_OP("ParallelDynamicStitch", VARIADIC, "merged", lower_dynamic_stitch),
+    TF_OP("Unique", 1, "y,idx", lower_unique, WITHOUT_COUNTS),
+    TF_OP("UniqueV2", 2, "y,idx", lower_unique, WITHOUT_COUNTS),
+    TF_OP("UniqueWithCounts", 1, "y,idx,count", lower_unique, WITH_COUNTS),
+    TF_OP("UniqueWithCountsV2", 2, "y,idx,count", lower_unique, WITH_COUNTS),
+    TF_OP("Where", 1, "index", lower_where),
+};
+
+const OpFamily data_dependent_ops = OP_FAMILY("Shapes that depend on constant values", types);

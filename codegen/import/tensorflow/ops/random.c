@@ -1,0 +1,371 @@
+// Random numbers. Given a seed, uniform and normal values are those of TensorFlow's CPU kernels:
+// the same Philox stream, turned into numbers in the same way.
+#include "hlo/random.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "hlo/special.h"
+#include "import/tensorflow/ops/family.h"
+
+enum { PHILOX = 1, THREE_FRY = 2, AUTOMATIC = 3 }; // TensorFlow's numbers
+enum { BLOCKS_PER_SAMPLE = 256 };                  // how far a generator skips for each value
+
+// All are u64 scalars.
+typedef struct Stream {
+  int64_t algorithm;
+  Instruction *key;
+  Instruction *counter[2]; // low, high
+} Stream;
+
+static Instruction *join_words(Instruction *low, Instruction *high) {
+  return either(build_convert(low, TYPE_U64), shift_left(build_convert(high, TYPE_U64), 32));
+}
+
+static void split_words(Instruction *x, Instruction *words[2]) {
+  words[0] = build_convert(x, TYPE_U32);
+  words[1] = build_convert(shift_right(x, 32), TYPE_U32);
+}
+
+// The steps may be an array, which gives an array of counters.
+static Stream skipped(Stream stream, Instruction *steps) {
+  stream.counter[0] = add(stream.counter[0], steps);
+  Instruction *carry = less(stream.counter[0], steps);
+  stream.counter[1] = add(stream.counter[1], build_convert(carry, TYPE_U64));
+  return stream;
+}
+
+static void philox_block(const Stream *stream, Instruction *words[4]) {
+  Instruction *key[2];
+  split_words(stream->key, key);
+  split_words(stream->counter[0], words);
+  split_words(stream->counter[1], words + 2);
+  build_philox_4x32(key, words);
+}
+
+// The first `count` words of the stream, as u32.
+static Instruction *draw_words(const Stream *stream, int64_t count) {
+  if (stream->algorithm == THREE_FRY) {
+    Instruction *state = array_stack(LIST(stream->key, stream->counter[0]), 0);
+    return build_random_bits(RNG_THREE_FRY, state, TYPE_U32, DIMS(count)).bits;
+  }
+  Stream blocks = skipped(
+      *stream, build_iota(stream->key->parent, TYPE_U64, DIMS(ceiling_divide(count, 4)), 0));
+  Instruction *words[4];
+  philox_block(&blocks, words);
+  return build_slice_axis(array_flatten(array_stack((InstructionList){words, 4, 0}, 1)), 0, 0,
+                          count);
+}
+
+// ---- Where a stream comes from
+
+static Instruction *unsigned_entry(const Op *op, int number, int64_t index) {
+  Instruction *entries = array_flatten(op_input(op, number));
+  REQUIRE(op->context, index < size_of(entries, 0), "input %d has too few entries", number);
+  return build_convert(array_at(entries, 0, index), TYPE_U64);
+}
+
+static int64_t algorithm_of(const Op *op, int number) {
+  int64_t algorithm = op_constant_int(op, number);
+  REQUIRE(op->context, algorithm >= PHILOX && algorithm <= AUTOMATIC, "the algorithm is unknown");
+  return algorithm;
+}
+
+// The op's seeds give what TensorFlow's first run gives. Without them, or where a loop may come
+// back to the op, the key is drawn by HLO's rng, which differs in each iteration.
+static Stream stream_from_attributes(const Op *op) {
+  Computation *computation = op->computation;
+  int64_t seed = op_int(op, "seed", 0);
+  int64_t second_seed = op_int(op, "seed2", 0);
+  Instruction *zero = build_integer(computation, TYPE_U64, 0);
+  Instruction *key = build_integer(computation, TYPE_U64, seed);
+  if ((seed == 0 && second_seed == 0) || computation != computation->module->entry) {
+    Attributes uniform = {.rng_distribution = RNG_UNIFORM};
+    key = add(key, build(computation, OP_RNG, zero->shape,
+                         LIST(zero, build_integer(computation, TYPE_U64, INT64_MAX)),
+                         (ComputationList){0}, &uniform));
+  }
+  return (Stream){PHILOX, key, {zero, build_integer(computation, TYPE_U64, second_seed)}};
+}
+
+// A pair of seeds is scrambled by one block under a fixed key.
+static Stream stream_from_seeds(const Op *op, int number) {
+  op_require_dims(op, number, DIMS(2));
+  Stream scrambler = {
+      .key = build_integer(op->computation, TYPE_U64, 0x02461e293ec8f720),
+      .counter = {unsigned_entry(op, number, 0), unsigned_entry(op, number, 1)},
+  };
+  Instruction *words[4];
+  philox_block(&scrambler, words);
+  return (Stream){PHILOX,
+                  join_words(words[0], words[1]),
+                  {scalar_like(scrambler.key, 0), join_words(words[2], words[3])}};
+}
+
+// The key, the counter and the algorithm are inputs 1 to 3.
+static Stream stream_from_key(const Op *op) {
+  int64_t algorithm = algorithm_of(op, 3);
+  return (Stream){algorithm,
+                  unsigned_entry(op, 1, 0),
+                  {unsigned_entry(op, 2, 0), unsigned_entry(op, 2, algorithm != THREE_FRY)}};
+}
+
+// A generator's variable holds the counter and then the key. This moves it past `count` values.
+static Stream stream_from_variable(Op *op, Instruction *count) {
+  Instruction *state = op_input_of_rank(op, 0, 1, 1);
+  int64_t algorithm = algorithm_of(op, 1);
+  int counter_size = algorithm == THREE_FRY ? 1 : 2;
+  Stream stream = {algorithm,
+                   unsigned_entry(op, 0, counter_size),
+                   {unsigned_entry(op, 0, 0), unsigned_entry(op, 0, counter_size - 1)}};
+  Stream next = skipped(stream, multiply(build_convert(count, TYPE_U64), BLOCKS_PER_SAMPLE));
+  Instruction *counter = array_stack((InstructionList){next.counter, counter_size, 0}, 0);
+  Instruction *rest = build_slice_axis(state, 0, counter_size, size_of(state, 0));
+  op_update(op, LIST(build_concatenate(LIST(build_convert(counter, type_of(state)), rest), 0)));
+  return stream;
+}
+
+// ---- Distributions. Each gives a vector.
+
+// A 64-bit value takes two words. Floats have the first as the high one, and integers as the low.
+static Instruction *draw_bits(const Stream *stream, ElementType type, int64_t count) {
+  if (type_size(type) < 8) {
+    return draw_words(stream, count);
+  }
+  Instruction *pairs = build_reshape(draw_words(stream, 2 * count), DIMS(count, 2));
+  int low = type_is_float(type);
+  return join_words(array_at(pairs, 1, low), array_at(pairs, 1, 1 - low));
+}
+
+// Random bits fill the mantissa of a number from 1 to 2.
+static Instruction *draw_uniform(const Stream *stream, ElementType type, int64_t count) {
+  ElementType bits = type_integer_of_size(type_size(type), false);
+  Instruction *one = build_bitcast_convert(build_scalar(stream->key->parent, type, 1), bits);
+  Instruction *mask = scalar_like(one, ldexp(1, float_fraction_bits(type)) - 1);
+  Instruction *mantissa = both(build_convert(draw_bits(stream, type, count), bits), mask);
+  return subtract(build_bitcast_convert(either(mantissa, one), type), 1);
+}
+
+static ElementType working_type(ElementType type) {
+  return type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+}
+
+// By Box and Muller's transform.
+static Instruction *draw_normal(const Stream *stream, ElementType type, int64_t count) {
+  int64_t pair_count = ceiling_divide(count, 2);
+  Instruction *pairs =
+      build_reshape(draw_uniform(stream, working_type(type), 2 * pair_count), DIMS(pair_count, 2));
+  Instruction *radius = square_root(multiply(logarithm(larger(array_at(pairs, 1, 0), 1e-7)), -2));
+  Instruction *phase = multiply(array_at(pairs, 1, 1), 2 * PI);
+  Instruction *values =
+      array_stack(LIST(multiply(sine(phase), radius), multiply(cosine(phase), radius)), 1);
+  return build_slice_axis(array_flatten(values), 0, 0, count);
+}
+
+static Instruction *normal_distribution(Instruction *x) {
+  return multiply(build_erfc(multiply(x, -M_SQRT1_2)), 0.5);
+}
+
+// Inverts the distribution function, on the side of zero where that is precise.
+static Instruction *truncated_normal(Instruction *uniform, Instruction *low, Instruction *high) {
+  Instruction *sign = choose(greater(low, 0), build_like(low, -1), 1);
+  Instruction *first = normal_distribution(multiply(low, sign));
+  Instruction *width = subtract(normal_distribution(multiply(high, sign)), first);
+  Instruction *p = add(first, multiply(uniform, width));
+  p = smaller(larger(p, FLT_MIN), 1 - FLT_EPSILON / 2);
+  return build_clamp(low, multiply(build_ndtri(p), sign), high);
+}
+
+static Instruction *draw_between(const Stream *stream, Instruction *low, Instruction *high,
+                                 int64_t count) {
+  Instruction *bits = draw_bits(stream, type_of(low), count);
+  Instruction *start = build_convert(low, type_of(bits));
+  Instruction *range = subtract(build_convert(high, type_of(bits)), start);
+  return add(start, build_binary(OP_REMAINDER, bits, range));
+}
+
+// ---- The ops. A variant is a source of streams plus a distribution.
+
+typedef enum Distribution {
+  UNIFORM,
+  NORMAL,
+  TRUNCATED,
+  BETWEEN,
+  ALL_BITS,
+  DISTRIBUTION_COUNT
+} Distribution;
+
+enum {
+  FROM_ATTRIBUTES = 0,
+  FROM_SEEDS = DISTRIBUTION_COUNT,
+  FROM_KEY = 2 * DISTRIBUTION_COUNT,
+  FROM_VARIABLE = 3 * DISTRIBUTION_COUNT,
+};
+
+// `seeds_number` is the input with the seeds, if there is one.
+static Stream stream_of(Op *op, int seeds_number, int64_t count) {
+  switch (op->type->variant - op->type->variant % DISTRIBUTION_COUNT) {
+  case FROM_ATTRIBUTES:
+    return stream_from_attributes(op);
+  case FROM_SEEDS:
+    return stream_from_seeds(op, seeds_number);
+  case FROM_KEY:
+    return stream_from_key(op);
+  default:
+    return stream_from_variable(op, build_integer(op->computation, TYPE_U64, count));
+  }
+}
+
+static Instruction *draw(const Op *op, const Stream *stream, int64_t count) {
+  Distribution distribution = (Distribution)(op->type->variant % DISTRIBUTION_COUNT);
+  if (distribution == BETWEEN) {
+    Instruction *low = op_scalar(op, op->inputs.count - 2);
+    return build_convert(draw_between(stream, low, op_scalar(op, op->inputs.count - 1), count),
+                         type_of(low));
+  }
+  ElementType type = op_dtype(op, "dtype", distribution == ALL_BITS ? TYPE_U64 : TYPE_F32);
+  if (distribution == ALL_BITS) {
+    return build_convert(draw_bits(stream, type, count), type);
+  }
+  REQUIRE(op->context, type_is_float(type), "dtype must be a floating-point type");
+  if (distribution == TRUNCATED) {
+    Instruction *uniform = draw_uniform(stream, working_type(type), count);
+    return build_convert(
+        truncated_normal(uniform, scalar_like(uniform, -2), scalar_like(uniform, 2)), type);
+  }
+  return build_convert((distribution == NORMAL ? draw_normal : draw_uniform)(stream, type, count),
+                       type);
+}
+
+static Instruction *lower_random(Op *op) {
+  Dims dims = op_constant_shape(op, op->type->variable_count > 0 ? 2 : 0);
+  Stream stream = stream_of(op, 1, dims_product(dims));
+  return build_reshape(draw(op, &stream, dims_product(dims)), dims);
+}
+
+// The stateful op has a value for each row, where the stateless one broadcasts by NumPy's rule.
+static Instruction *parameter_of(const Op *op, int from_end, Dims dims) {
+  Instruction *x = formula_widen(op_float_input(op, op->inputs.count - from_end));
+  bool is_per_row = op->type->variant == FROM_ATTRIBUTES && rank_of(x) == 1;
+  return is_per_row ? build_broadcast_in_dim(x, dims, DIMS(0)) : build_broadcast_to(x, dims);
+}
+
+static Instruction *lower_parameterized_truncated_normal(Op *op) {
+  Dims dims = op_constant_shape(op, 0);
+  Stream stream = stream_of(op, 1, dims_product(dims));
+  Instruction *mean = parameter_of(op, 4, dims);
+  Instruction *deviation = parameter_of(op, 3, dims);
+  Instruction *low = parameter_of(op, 2, dims);
+  Instruction *high = parameter_of(op, 1, dims);
+  Instruction *uniform =
+      build_reshape(draw_uniform(&stream, type_of(mean), dims_product(dims)), dims);
+  Instruction *standard = truncated_normal(uniform, divide(subtract(low, mean), deviation),
+                                           divide(subtract(high, mean), deviation));
+  Instruction *values = build_clamp(low, add(mean, multiply(standard, deviation)), high);
+  return build_convert(values, type_of(op_input(op, op->inputs.count - 1)));
+}
+
+// The largest of the logits plus Gumbel noise is a sample.
+static Instruction *lower_multinomial(Op *op) {
+  Instruction *logits = formula_widen(op_input_of_rank(op, 0, 2, 2));
+  op_float_input(op, 0);
+  logits = build_broadcast(
+      logits, dims_insert(op->context, dims_of(logits), 1, op_constant_int(op, 1)), DIMS(0, 2));
+  int64_t count = logits->shape->element_count;
+  Stream stream = stream_of(op, 2, count);
+  Instruction *uniform = larger(draw_uniform(&stream, type_of(logits), count), FLT_MIN);
+  Instruction *noise = logarithm(negate(logarithm(uniform)));
+  Instruction *scores = subtract(logits, build_reshape(noise, dims_of(logits)));
+  return build_convert(array_arg_extreme(OP_MAXIMUM, scores, 2),
+                       op_dtype(op, "output_dtype", TYPE_S64));
+}
+
+static Instruction *lower_shuffle(Op *op) {
+  Instruction *x = op_input(op, 0);
+  if (rank_of(x) == 0) {
+    return x;
+  }
+  Stream stream = stream_of(op, 1, size_of(x, 0));
+  Instruction *keys = draw_bits(&stream, TYPE_U64, size_of(x, 0));
+  return array_take(x, 0, array_sort(LIST(keys, array_indices(keys, 0)), 0).at[1], 0);
+}
+
+// Rounds up with a probability that is the fraction.
+static Instruction *lower_stochastic_cast(Op *op) {
+  Instruction *x = formula_widen(op_float_input(op, 0));
+  Stream stream = stream_from_key(op);
+  Instruction *uniform =
+      build_reshape(draw_uniform(&stream, type_of(x), x->shape->element_count), dims_of(x));
+  Instruction *below = round_down(x);
+  Instruction *goes_up = less(uniform, subtract(x, below));
+  return build_convert(add(below, build_convert(goes_up, type_of(x))),
+                       op_dtype(op, "Tout", TYPE_INVALID));
+}
+
+static Instruction *lower_get_algorithm(Op *op) {
+  return build_integer(op->computation, TYPE_S32, PHILOX);
+}
+
+// The variant is the number of outputs.
+static Instruction *lower_get_key(Op *op) {
+  Stream stream = stream_from_seeds(op, 0);
+  Instruction *outputs[] = {
+      array_flatten(stream.key),
+      array_stack((InstructionList){stream.counter, 2, 0}, 0),
+      lower_get_algorithm(op),
+  };
+  return build_tuple(op->computation, (InstructionList){outputs, op->type->variant, 0});
+}
+
+static Instruction *lower_skip(Op *op) {
+  stream_from_variable(op, op_scalar(op, 2));
+  return build_tuple(op->computation, (InstructionList){0});
+}
+
+static Instruction *lower_read_and_skip(Op *op) {
+  lower_skip(op);
+  return array_resize_axis(op_input(op, 0), 0, 3);
+}
+
+static const OpType types[] = {
+    TF_OP("Multinomial", 2, "output", lower_multinomial, FROM_ATTRIBUTES),
+    TF_OP("ParameterizedTruncatedNormal", 5, "output", lower_parameterized_truncated_normal,
+          FROM_ATTRIBUTES),
+    TF_OP("RandomShuffle", 1, "output", lower_shuffle, FROM_ATTRIBUTES),
+    TF_OP("RandomStandardNormal", 1, "output", lower_random, FROM_ATTRIBUTES + NORMAL),
+    TF_OP("RandomUniform", 1, "output", lower_random, FROM_ATTRIBUTES + UNIFORM),
+    TF_OP("RandomUniformInt", 3, "output", lower_random, FROM_ATTRIBUTES + BETWEEN),
+    TF_OP("RngReadAndSkip", 3, "value", lower_read_and_skip, .variable_count = 1),
+    TF_OP("RngSkip", 3, "", lower_skip, .variable_count = 1),
+    TF_OP("StatefulStandardNormalV2", 3, "output", lower_random, FROM_VARIABLE + NORMAL,
+          .variable_count = 1),
+    TF_OP("StatefulTruncatedNormal", 3, "output", lower_random, FROM_VARIABLE + TRUNCATED,
+          .variable_count = 1),
+    TF_OP("StatefulUniform", 3, "output", lower_random, FROM_VARIABLE + UNIFORM,
+          .variable_count = 1),
+    TF_OP("StatefulUniformFullInt", 3, "output", lower_random, FROM_VARIABLE + ALL_BITS,
+          .variable_count = 1),
+    TF_OP("StatefulUniformInt", 5, "output", lower_random, FROM_VARIABLE + BETWEEN,
+          .variable_count = 1),
+    TF_OP("StatelessMultinomial", 3, "output", lower_multinomial, FROM_SEEDS),
+    TF_OP("StatelessParameterizedTruncatedNormal", 6, "output",
+          lower_parameterized_truncated_normal, FROM_SEEDS),
+    TF_OP("StatelessRandomGetAlg", 0, "alg", lower_get_algorithm),
+    TF_OP("StatelessRandomGetKeyCounter", 1, "key,counter", lower_get_key, 2),
+    TF_OP("StatelessRandomGetKeyCounterAlg", 1, "key,counter,alg", lower_get_key, 3),
+    TF_OP("StatelessRandomNormal", 2, "output", lower_random, FROM_SEEDS + NORMAL),
+    TF_OP("StatelessRandomNormalV2", 4, "output", lower_random, FROM_KEY + NORMAL),
+    TF_OP("StatelessRandomUniform", 2, "output", lower_random, FROM_SEEDS + UNIFORM),
+    TF_OP("StatelessRandomUniformFullInt", 2, "output", lower_random, FROM_SEEDS + ALL_BITS),
+    TF_OP("StatelessRandomUniformFullIntV2", 4, "output", lower_random, FROM_KEY + ALL_BITS),
+    TF_OP("StatelessRandomUniformInt", 4, "output", lower_random, FROM_SEEDS + BETWEEN),
+    TF_OP("StatelessRandomUniformIntV2", 6, "output", lower_random, FROM_KEY + BETWEEN),
+    TF_OP("StatelessRandomUniformV2", 4, "output", lower_random, FROM_KEY + UNIFORM),
+    TF_OP("StatelessShuffle", 4, "output", lower_shuffle, FROM_KEY),
+    TF_OP("StatelessTruncatedNormal", 2, "output", lower_random, FROM_SEEDS + TRUNCATED),
+    TF_OP("StatelessTruncatedNormalV2", 4, "output", lower_random, FROM_KEY + TRUNCATED),
+    TF_OP("StochasticCastToInt", 4, "output", lower_stochastic_cast),
+    TF_OP("TruncatedNormal", 1, "output", lower_random, FROM_ATTRIBUTES + TRUNCATED),
+};
+
+const OpFamily random_ops = OP_FAMILY("Random numbers", types);

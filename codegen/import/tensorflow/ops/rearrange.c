@@ -1,0 +1,288 @@
+// Joining, splitting, padding, repeating and reordering.
+#include <inttypes.h>
+
+#include "hlo/linear_algebra.h"
+#include "import/tensorflow/ops/family.h"
+
+// ---- Joining and splitting
+
+enum { AXIS_FIRST, AXIS_LAST };
+
+static Instruction *lower_concat(Op *op) {
+  int first = op->type->variant == AXIS_FIRST;
+  int64_t axis = op_constant_int(op, first ? 0 : op->inputs.count - 1);
+  op_input(op, 1);
+  InstructionList parts = {0};
+  for (int i = 0; i < op->inputs.count - 1; i++) {
+    Instruction *part = op_input(op, first + i);
+    // Graphs from before TensorFlow 1.0 join scalars.
+    PUSH(op->context, parts, rank_of(part) == 0 ? array_flatten(part) : part);
+  }
+  return build_concatenate(parts, op_axis(op, axis, rank_of(parts.at[0])));
+}
+
+static Instruction *lower_parallel_concat(Op *op) {
+  op_input_of_rank(op, 0, 1, MAX_RANK);
+  return build_concatenate(op->inputs, 0);
+}
+
+static Instruction *lower_pack(Op *op) {
+  return array_stack(op->inputs, op_axis(op, op_int(op, "axis", 0), rank_of(op_input(op, 0)) + 1));
+}
+
+static int64_t output_count(const Op *op, const char *attribute, int64_t least) {
+  int64_t count = op_required_int(op, attribute);
+  REQUIRE(op->context, count >= least && count <= MAX_TUPLE_LEAVES,
+          "attribute '%s' is not a possible number of outputs", attribute);
+  return count;
+}
+
+static Instruction *lower_unpack(Op *op) {
+  Instruction *x = op_input(op, 0);
+  int axis = op_axis(op, op_int(op, "axis", 0), rank_of(x));
+  op_require_dims(op, 0, dims_with(dims_of(x), axis, output_count(op, "num", 0)));
+  InstructionList parts = {0};
+  for (int64_t i = 0; i < size_of(x, axis); i++) {
+    PUSH(op->context, parts, rank_of(x) == 1 ? array_element(x, i) : array_at(x, axis, i));
+  }
+  return build_tuple(op->computation, parts);
+}
+
+static Instruction *lower_split(Op *op) {
+  Instruction *x = op_input(op, 1);
+  int axis = op_axis(op, op_constant_int(op, 0), rank_of(x));
+  int64_t count = output_count(op, "num_split", 1);
+  REQUIRE(op->context, size_of(x, axis) % count == 0,
+          "an axis of size %" PRId64 " does not split evenly into %" PRId64, size_of(x, axis),
+          count);
+  int64_t size = size_of(x, axis) / count;
+  InstructionList parts = {0};
+  for (int64_t i = 0; i < count; i++) {
+    PUSH(op->context, parts, build_slice_axis(x, axis, i * size, (i + 1) * size));
+  }
+  return build_tuple(op->computation, parts);
+}
+
+// One size may be -1, for whatever the others leave.
+static Instruction *lower_split_v(Op *op) {
+  Instruction *x = op_input(op, 0);
+  int axis = op_axis(op, op_constant_int(op, 2), rank_of(x));
+  int64_t count = output_count(op, "num_split", 1);
+  op_require_dims(op, 1, DIMS(count));
+  const Literal *sizes = op_constant_integers(op, 1);
+  int64_t rest = size_of(x, axis);
+  int64_t unknown_count = 0;
+  for (int64_t i = 0; i < count; i++) {
+    int64_t size = literal_get_integer(sizes, i);
+    unknown_count += size == -1;
+    rest = size < -1 || rest < 0 ? -1 : rest - maximum(size, 0);
+  }
+  REQUIRE(op->context, unknown_count == 0 ? rest == 0 : unknown_count == 1 && rest >= 0,
+          "size_splits does not divide an axis of size %" PRId64, size_of(x, axis));
+  InstructionList parts = {0};
+  for (int64_t i = 0, start = 0; i < count; i++) {
+    int64_t size = literal_get_integer(sizes, i);
+    int64_t limit = start + (size < 0 ? rest : size);
+    PUSH(op->context, parts, build_slice_axis(x, axis, start, limit));
+    start = limit;
+  }
+  return build_tuple(op->computation, parts);
+}
+
+// ---- Padding and repeating
+
+static Instruction *lower_pad(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Padding padding = op_constant_pairs(op, 1, rank_of(x), 0);
+  return build_pad(x, op->inputs.count > 2 ? op_scalar(op, 2) : scalar_like(x, 0), &padding);
+}
+
+// How many elements at the edge a mirror leaves out.
+static int64_t mirror_margin(const Op *op) {
+  return op_choice(op, "mode", NULL, CHOICES("SYMMETRIC", "REFLECT"));
+}
+
+static void require_mirror_fits(const Op *op, int64_t size, int64_t amount) {
+  REQUIRE(op->context, size >= 0 && (amount == 0 || amount + mirror_margin(op) <= size),
+          "an axis of size %" PRId64 " is too short to mirror %" PRId64 " elements", size, amount);
+}
+
+static Instruction *mirrored(Instruction *x, int axis, int64_t start, int64_t count) {
+  return build_reverse(build_slice_axis(x, axis, start, start + count), DIMS(axis));
+}
+
+static Instruction *lower_mirror_pad(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Padding padding = op_constant_pairs(op, 1, rank_of(x), 0);
+  int64_t margin = mirror_margin(op);
+  for (int axis = 0; axis < rank_of(x); axis++) {
+    int64_t low = padding.low.at[axis];
+    int64_t high = padding.high.at[axis];
+    require_mirror_fits(op, size_of(x, axis), maximum(low, high));
+    if (low + high > 0) {
+      Instruction *after = mirrored(x, axis, size_of(x, axis) - margin - high, high);
+      x = build_concatenate(LIST(mirrored(x, axis, margin, low), x, after), axis);
+    }
+  }
+  return x;
+}
+
+static Instruction *lower_mirror_pad_grad(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Padding padding = op_constant_pairs(op, 1, rank_of(x), 0);
+  int64_t margin = mirror_margin(op);
+  Instruction *zero = scalar_like(x, 0);
+  for (int axis = 0; axis < rank_of(x); axis++) {
+    int64_t low = padding.low.at[axis];
+    int64_t high = padding.high.at[axis];
+    int64_t size = size_of(x, axis) - low - high;
+    require_mirror_fits(op, size, maximum(low, high));
+    if (low + high > 0) {
+      Instruction *before =
+          build_pad_axis(mirrored(x, axis, 0, low), zero, axis, margin, size - margin - low);
+      Instruction *after = build_pad_axis(mirrored(x, axis, low + size, high), zero, axis,
+                                          size - margin - high, margin);
+      x = add(build_slice_axis(x, axis, low, low + size), add(before, after));
+    }
+  }
+  return x;
+}
+
+static Instruction *lower_tile(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Dims multiples = op_require_count(op, op_constant_shape(op, 1), rank_of(x), "multiples");
+  Dims spread = NO_DIMS;
+  Dims kept = NO_DIMS;
+  Dims dims = dims_of(x);
+  for (int axis = 0; axis < rank_of(x); axis++) {
+    if (multiples.at[axis] != 1) {
+      dims_push(op->context, &spread, multiples.at[axis]);
+    }
+    dims_push(op->context, &kept, spread.count);
+    dims_push(op->context, &spread, dims.at[axis]);
+    dims.at[axis] = checked_multiply(op->context, dims.at[axis], multiples.at[axis]);
+  }
+  return build_reshape(build_broadcast(x, spread, kept), dims);
+}
+
+static Instruction *lower_one_hot(Op *op) {
+  Instruction *indices = op_input(op, 0);
+  int axis = op_axis(op, op_int(op, "axis", -1), rank_of(indices) + 1);
+  Dims dims = dims_insert(op->context, dims_of(indices), axis, op_constant_int(op, 1));
+  ElementType type = type_of(indices) == TYPE_S64 ? TYPE_S64 : TYPE_S32;
+  Instruction *positions = build_iota(op->computation, type, dims, axis);
+  Instruction *wanted = array_unreduce(build_convert(indices, type), positions, DIMS(axis));
+  return choose(equal(wanted, positions), build_broadcast_to(op_scalar(op, 2), dims),
+                build_broadcast_to(op_scalar(op, 3), dims));
+}
+
+// ---- Reordering
+
+static Instruction *lower_transpose(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Dims permutation = op_require_count(op, op_constant_ints(op, 1), rank_of(x), "perm");
+  for (int i = 0; i < permutation.count; i++) {
+    permutation.at[i] = op_axis(op, permutation.at[i], rank_of(x));
+  }
+  return build_transpose(x, permutation);
+}
+
+static Instruction *lower_conjugate_transpose(Op *op) {
+  return build_conjugate(lower_transpose(op));
+}
+
+static Instruction *lower_invert_permutation(Op *op) {
+  Instruction *x = op_input_of_rank(op, 0, 1, 1);
+  return array_put(OP_COPY, build_like(x, 0), x, build_convert(array_indices(x, 0), type_of(x)));
+}
+
+static Instruction *lower_reverse(Op *op) {
+  Instruction *x = op_input(op, 0);
+  op_require_dims(op, 1, DIMS(rank_of(x)));
+  Dims axes = NO_DIMS;
+  for (int axis = 0; axis < rank_of(x); axis++) {
+    if (literal_get_integer(op_constant(op, 1), axis) != 0) {
+      dims_push(op->context, &axes, axis);
+    }
+  }
+  return build_reverse(x, axes);
+}
+
+static Instruction *lower_reverse_v2(Op *op) {
+  Instruction *x = op_input(op, 0);
+  Dims axes = op_constant_ints(op, 1);
+  for (int i = 0; i < axes.count; i++) {
+    axes.at[i] = op_axis(op, axes.at[i], rank_of(x));
+  }
+  return build_reverse(x, axes);
+}
+
+static Instruction *lower_reverse_sequence(Op *op) {
+  Instruction *x = op_input(op, 0);
+  int batch = op_axis(op, op_int(op, "batch_dim", 0), rank_of(x));
+  int time = op_axis(op, op_required_int(op, "seq_dim"), rank_of(x));
+  REQUIRE(op->context, batch != time, "batch_dim and seq_dim must differ");
+  op_require_dims(op, 1, DIMS(size_of(x, batch)));
+  Dims order =
+      dims_join(op->context, DIMS(batch, time), dims_complement(rank_of(x), DIMS(batch, time)));
+  Instruction *steps =
+      build_iota(op->computation, TYPE_S32, DIMS(size_of(x, batch), size_of(x, time)), 1);
+  Instruction *lengths = array_along(build_convert(op_input(op, 1), TYPE_S32), steps, 0);
+  Instruction *sources = choose(less(steps, lengths), subtract(subtract(lengths, 1), steps), steps);
+  return build_transpose(array_take(build_transpose(x, order), 1, sources, 1), dims_inverse(order));
+}
+
+static Instruction *rolled(const Op *op, Instruction *x, int axis, Instruction *shift) {
+  int64_t size = size_of(x, axis);
+  const Literal *known = constant_value(op->session, shift);
+  if (known) {
+    int64_t cut = size - (literal_get_integer(known, 0) % size + size) % size;
+    return build_concatenate(
+        LIST(build_slice_axis(x, axis, cut, size), build_slice_axis(x, axis, 0, cut)), axis);
+  }
+  Instruction *length = build_integer(op->computation, TYPE_S64, size);
+  Instruction *amount = build_binary(OP_REMAINDER, build_convert(shift, TYPE_S64), length);
+  Instruction *cut = build_binary(OP_REMAINDER, subtract(length, amount), length);
+  InstructionList starts = {0};
+  for (int i = 0; i < rank_of(x); i++) {
+    PUSH(op->context, starts, i == axis ? cut : scalar_like(cut, 0));
+  }
+  return build_dynamic_slice(build_concatenate(LIST(x, x), axis), starts, dims_of(x));
+}
+
+static Instruction *lower_roll(Op *op) {
+  Instruction *x = op_input(op, 0);
+  const Literal *axes = op_constant_integers(op, 2);
+  op_require_dims(op, 1, axes->shape->dims);
+  Instruction *shifts = array_flatten(op_input(op, 1));
+  for (int64_t i = 0; i < size_of(shifts, 0) && x->shape->element_count > 0; i++) {
+    int axis = op_axis(op, literal_get_integer(axes, i), rank_of(x));
+    x = rolled(op, x, axis, array_element(shifts, i));
+  }
+  return x;
+}
+
+static const OpType types[] = {
+    TF_OP("Concat", VARIADIC, "output", lower_concat, AXIS_FIRST),
+    TF_OP("ConcatV2", VARIADIC, "output", lower_concat, AXIS_LAST),
+    TF_OP("ConjugateTranspose", 2, "y", lower_conjugate_transpose),
+    TF_OP("InvertPermutation", 1, "y", lower_invert_permutation),
+    TF_OP("MirrorPad", 2, "output", lower_mirror_pad),
+    TF_OP("MirrorPadGrad", 2, "output", lower_mirror_pad_grad),
+    TF_OP("OneHot", 4, "output", lower_one_hot),
+    TF_OP("Pack", VARIADIC, "output", lower_pack),
+    TF_OP("Pad", 2, "output", lower_pad),
+    TF_OP("PadV2", 3, "output", lower_pad),
+    TF_OP("ParallelConcat", VARIADIC, "output", lower_parallel_concat),
+    TF_OP("Reverse", 2, "output", lower_reverse),
+    TF_OP("ReverseSequence", 2, "output", lower_reverse_sequence),
+    TF_OP("ReverseV2", 2, "output", lower_reverse_v2),
+    TF_OP("Roll", 3, "output", lower_roll),
+    TF_OP("Split", 2, "output*num_split", lower_split),
+    TF_OP("SplitV", 3, "output*num_split", lower_split_v),
+    TF_OP("Tile", 2, "output", lower_tile),
+    TF_OP("Transpose", 2, "y", lower_transpose),
+    TF_OP("Unpack", 1, "output*num", lower_unpack),
+};
+
+const OpFamily rearrange_ops = OP_FAMILY("Joining, splitting, padding and reordering", types);

@@ -1,0 +1,121 @@
+// Reductions and running totals.
+#include <math.h>
+
+#include "hlo/linear_algebra.h"
+#include "import/tensorflow/ops/family.h"
+
+static Dims reduced_axes(const Op *op) {
+  int rank = rank_of(op_input(op, 0));
+  Dims listed = op_constant_ints(op, 1);
+  for (int i = 0; i < listed.count; i++) {
+    listed.at[i] = op_axis(op, listed.at[i], rank);
+  }
+  return dims_complement(rank, dims_complement(rank, listed));
+}
+
+// Gives a result the input's type and, if asked, its rank.
+static Instruction *finish(const Op *op, Instruction *result, Dims axes) {
+  Instruction *x = op_input(op, 0);
+  result = build_convert(result, type_of(x));
+  if (!op_bool(op, "keep_dims", false)) {
+    return result;
+  }
+  Dims dims = dims_of(x);
+  for (int i = 0; i < axes.count; i++) {
+    dims.at[axes.at[i]] = 1;
+  }
+  return build_reshape(result, dims);
+}
+
+static Instruction *reduce(Opcode opcode, Instruction *x, Dims axes) {
+  return axes.count == 0 ? x : build_reduce_by(opcode, x, axes);
+}
+
+static Instruction *lower_reduce(Op *op) {
+  Dims axes = reduced_axes(op);
+  return finish(op, reduce((Opcode)op->type->variant, formula_widen(op_input(op, 0)), axes), axes);
+}
+
+// Integers are summed in 64 bits, so that their mean is right though their sum would overflow.
+static Instruction *lower_mean(Op *op) {
+  Dims axes = reduced_axes(op);
+  Instruction *x = formula_widen(op_input(op, 0));
+  int64_t count = dims_product(dims_select(dims_of(x), axes));
+  if (type_is_integer(type_of(x))) {
+    x = build_convert(x, type_integer_of_size(8, type_is_signed(type_of(x))));
+    count = maximum(count, 1);
+  }
+  return finish(op, divide(reduce(OP_ADD, x, axes), (double)count), axes);
+}
+
+static Instruction *lower_euclidean_norm(Op *op) {
+  Dims axes = reduced_axes(op);
+  Instruction *x = formula_widen(op_input(op, 0));
+  Instruction *sum = reduce(OP_ADD, multiply(x, build_conjugate(x)), axes);
+  if (type_is_integer(type_of(sum))) {
+    sum = build_convert(sum, TYPE_F64);
+  }
+  return finish(op, square_root(sum), axes);
+}
+
+static Instruction *lower_arg_extreme(Op *op) {
+  Instruction *x = op_input(op, 0);
+  int axis = op_axis(op, op_constant_int(op, 1), rank_of(x));
+  op_require_range(op, DIMS(size_of(x, axis)), 1, "the size of the reduced axis");
+  return build_convert(array_arg_extreme((Opcode)op->type->variant, x, axis),
+                       op_dtype(op, "output_type", TYPE_S64));
+}
+
+// ---- Running totals
+
+static Instruction *log_add_exp(Instruction *x, Instruction *y) {
+  Instruction *high = larger(x, y);
+  Instruction *ratio = exponential(subtract(smaller(x, y), high));
+  Instruction *sum = add(high, logarithm_plus_one(ratio));
+  return choose(build_unary(OP_IS_FINITE, high), sum, high);
+}
+
+// Moves the elements up the axis, or down if the distance is negative, and fills the gap.
+static Instruction *shifted(Instruction *x, int axis, int64_t distance, Instruction *fill) {
+  int64_t low = maximum(distance, 0);
+  int64_t high = maximum(-distance, 0);
+  Instruction *kept = build_slice_axis(x, axis, high, size_of(x, axis) - low);
+  return build_pad_axis(kept, fill, axis, low, high);
+}
+
+// Each step doubles the span that an element sums, so there are log n steps, all elementwise.
+static Instruction *lower_scan(Op *op) {
+  Opcode opcode = (Opcode)op->type->variant;
+  Instruction *x = formula_widen(op_input(op, 0));
+  int axis = op_axis(op, op_constant_int(op, 1), rank_of(x));
+  int64_t direction = op_bool(op, "reverse", false) ? -1 : 1;
+  Instruction *identity = scalar_like(x, opcode == OP_LOG        ? -INFINITY
+                                         : opcode == OP_MULTIPLY ? 1.0
+                                                                 : 0.0);
+  if (op_bool(op, "exclusive", false) && size_of(x, axis) > 0) {
+    x = shifted(x, axis, direction, identity);
+  }
+  for (int64_t span = 1; span < size_of(x, axis); span *= 2) {
+    Instruction *earlier = shifted(x, axis, direction * span, identity);
+    x = opcode == OP_LOG ? log_add_exp(earlier, x) : build_binary(opcode, earlier, x);
+  }
+  return build_convert(x, type_of(op_input(op, 0)));
+}
+
+static const OpType types[] = {
+    TF_OP("All", 2, "output", lower_reduce, OP_AND),
+    TF_OP("Any", 2, "output", lower_reduce, OP_OR),
+    TF_OP("ArgMax", 2, "output", lower_arg_extreme, OP_MAXIMUM),
+    TF_OP("ArgMin", 2, "output", lower_arg_extreme, OP_MINIMUM),
+    TF_OP("Cumprod", 2, "out", lower_scan, OP_MULTIPLY),
+    TF_OP("Cumsum", 2, "out", lower_scan, OP_ADD),
+    TF_OP("CumulativeLogsumexp", 2, "out", lower_scan, OP_LOG),
+    TF_OP("EuclideanNorm", 2, "output", lower_euclidean_norm),
+    TF_OP("Max", 2, "output", lower_reduce, OP_MAXIMUM),
+    TF_OP("Mean", 2, "output", lower_mean),
+    TF_OP("Min", 2, "output", lower_reduce, OP_MINIMUM),
+    TF_OP("Prod", 2, "output", lower_reduce, OP_MULTIPLY),
+    TF_OP("Sum", 2, "output", lower_reduce, OP_ADD),
+};
+
+const OpFamily reduction_ops = OP_FAMILY("Reductions and running totals", types);

@@ -1,0 +1,209 @@
+// Ranking, searching and non-maximum suppression.
+#include <math.h>
+
+#include "hlo/counted_loop.h"
+#include "import/tensorflow/ops/family.h"
+#include "proto/tensorflow.pb-c.h"
+
+// ---- Ranking
+
+// The older ops have k as an attribute.
+static int64_t k_of(const Op *op, int number) {
+  return op->inputs.count > number ? op_constant_int(op, number) : op_required_int(op, "k");
+}
+
+static Instruction *lower_top_k(Op *op) {
+  Instruction *x = op_input(op, 0);
+  int axis = op_axis(op, op_int(op, "reduction_dimension", -1), rank_of(x));
+  if (!op_bool(op, "aggregate_to_topk", true)) {
+    context_fail(op->context, ERROR_UNIMPLEMENTED, "aggregate_to_topk=false is not supported");
+  }
+  Instruction *top =
+      build_topk(array_move_axis(x, axis, -1), k_of(op, 1), op_bool(op, "is_max_k", true));
+  Instruction *indices =
+      build_convert(build_get_tuple_element(top, 1), op_dtype(op, "index_type", TYPE_S32));
+  return OUTPUTS(op, array_move_axis(build_get_tuple_element(top, 0), -1, axis),
+                 array_move_axis(indices, -1, axis));
+}
+
+static Instruction *lower_nth_element(Op *op) {
+  Instruction *x = op_input_of_rank(op, 0, 1, MAX_RANK);
+  Instruction *n = op_scalar(op, 1);
+  if (op_bool(op, "reverse", false)) {
+    n = subtract((double)size_at(x, -1) - 1, n);
+  }
+  return array_take(array_sort(LIST(x), -1).at[0], -1, n, 0);
+}
+
+// A tie at the boundary counts as in. A row with a value that is not finite never is.
+static Instruction *lower_in_top_k(Op *op) {
+  Instruction *predictions = op_input_of_rank(op, 0, 2, 2);
+  op_require_dims(op, 1, DIMS(size_of(predictions, 0)));
+  Instruction *targets = op_input(op, 1);
+  Instruction *own = array_along(array_take(predictions, 1, targets, 1), predictions, 0);
+  Instruction *beats = build_convert(greater(predictions, own), TYPE_S32);
+  Instruction *better = build_convert(build_reduce_by(OP_ADD, beats, DIMS(1)), TYPE_S64);
+  Instruction *k = op->inputs.count > 2 ? build_convert(op_scalar(op, 2), TYPE_S64)
+                                        : build_integer(op->computation, TYPE_S64, k_of(op, 2));
+  Instruction *is_valid =
+      both(at_least(targets, 0), less(targets, (double)size_of(predictions, 1)));
+  Instruction *is_finite = build_reduce_by(OP_AND, build_unary(OP_IS_FINITE, predictions), DIMS(1));
+  return both(both(is_valid, is_finite), less(better, k));
+}
+
+// ---- Searching
+
+enum { BEFORE_EQUALS, AFTER_EQUALS };
+
+// Where each value would go in the last axis of `sorted`. The binary search is unrolled.
+static Instruction *search(Instruction *sorted, Instruction *values, int side) {
+  int64_t length = size_at(sorted, -1);
+  int64_t step = 1;
+  while (step * 2 <= length) {
+    step *= 2;
+  }
+  Instruction *count = build_filled(values->parent, TYPE_S32, dims_of(values), 0);
+  for (; step > 0; step /= 2) {
+    Instruction *further = add(count, (double)step);
+    Instruction *probe = array_take(sorted, -1, subtract(further, 1), rank_of(sorted) - 1);
+    Instruction *is_past =
+        side == BEFORE_EQUALS ? less(probe, values) : invert(less(values, probe));
+    count = choose(both(is_past, at_most(further, (double)length)), further, count);
+  }
+  return count;
+}
+
+static Instruction *lower_search(Op *op) {
+  Instruction *places =
+      search(op_input_of_rank(op, 0, 2, 2), op_input_of_rank(op, 1, 2, 2), op->type->variant);
+  return build_convert(places, op_dtype(op, "out_type", TYPE_S32));
+}
+
+static Instruction *lower_bucketize(Op *op) {
+  const Tf__AttrValue__ListValue *list = op_list(op, "boundaries");
+  ElementType type = type_of(op_input(op, 0)) == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+  Literal *boundaries = module_create_literal(
+      op->computation->module, shape_array(op->context, type, DIMS((int64_t)list->n_f)));
+  for (size_t i = 0; i < list->n_f; i++) {
+    REQUIRE(op->context, i == 0 || list->f[i - 1] <= list->f[i], "the boundaries must be sorted");
+    literal_set_double(boundaries, (int64_t)i, list->f[i]);
+  }
+  return search(build_constant(op->computation, boundaries), build_convert(op_input(op, 0), type),
+                AFTER_EQUALS);
+}
+
+// ---- Non-maximum suppression. A box is two opposite corners: y, x, y, x.
+
+// The intersection over union of each box with one of them, which is 0 if either has no area.
+static Instruction *overlaps(Instruction *boxes, Instruction *chosen) {
+  Instruction *areas = scalar_like(boxes, 1);
+  Instruction *shared = areas;
+  for (int axis = 0; axis < 2; axis++) {
+    Instruction *low = smaller(array_at(boxes, 1, axis), array_at(boxes, 1, axis + 2));
+    Instruction *high = larger(array_at(boxes, 1, axis), array_at(boxes, 1, axis + 2));
+    Instruction *common = subtract(smaller(high, array_take(high, 0, chosen, 0)),
+                                   larger(low, array_take(low, 0, chosen, 0)));
+    areas = multiply(areas, subtract(high, low));
+    shared = multiply(shared, larger(common, 0));
+  }
+  Instruction *united = subtract(add(areas, array_take(areas, 0, chosen, 0)), shared);
+  return zero_unless(greater(shared, 0), divide(shared, united));
+}
+
+// The values of the loop. The first five are the op's inputs but for max_output_size.
+enum { BOXES, SCORES, OVERLAP_LIMIT, SCORE_LIMIT, SIGMA, CHOSEN, CHOSEN_SCORES, CHOSEN_COUNT };
+
+// With a positive sigma a box lowers the scores of those that it overlaps; otherwise it drops them.
+static Instruction *suppressed_scores(Instruction *const *values, Instruction *best) {
+  Instruction *scores = values[SCORES];
+  Instruction *overlap = overlaps(values[BOXES], best);
+  Instruction *is_soft = greater(values[SIGMA], 0);
+  Instruction *rate = zero_unless(is_soft, divide(-0.5, values[SIGMA]));
+  Instruction *weights = exponential(multiply(rate, formula_square(overlap)));
+  Instruction *stays = both(either(is_soft, at_most(overlap, values[OVERLAP_LIMIT])),
+                            unequal(array_indices(scores, 0), best));
+  stays = both(stays, greater(scores, values[SCORE_LIMIT]));
+  return choose(stays, multiply(scores, weights), -INFINITY);
+}
+
+// Each step takes the best box that is left, until none is good enough.
+static InstructionList choose_boxes(InstructionList initial, int64_t step_count) {
+  CountedLoop loop = counted_loop_begin(step_count, initial);
+  Instruction **values = loop.values.at;
+  Instruction *best = array_arg_extreme(OP_MAXIMUM, values[SCORES], 0);
+  Instruction *score = array_take(values[SCORES], 0, best, 0);
+  Instruction *is_good = greater(score, values[SCORE_LIMIT]);
+  values[SCORES] = suppressed_scores(values, best);
+  values[CHOSEN] = build_dynamic_update_slice(
+      values[CHOSEN], array_flatten(zero_unless(is_good, best)), LIST(loop.index));
+  values[CHOSEN_SCORES] = build_dynamic_update_slice(
+      values[CHOSEN_SCORES], array_flatten(zero_unless(is_good, score)), LIST(loop.index));
+  values[CHOSEN_COUNT] = add(values[CHOSEN_COUNT], build_convert(is_good, TYPE_S32));
+  return counted_loop_end_unless(&loop, is_good);
+}
+
+// Later versions of the op have more inputs.
+static Instruction *threshold(const Op *op, int number, double fallback) {
+  return number < op->inputs.count ? build_convert(op_scalar(op, number), TYPE_F32)
+                                   : build_scalar(op->computation, TYPE_F32, fallback);
+}
+
+static int64_t unpadded_length(const Op *op, Instruction *count) {
+  const Literal *known = constant_value(op->session, count);
+  REQUIRE(op->context, known,
+          "the number of boxes that %s selects is not known until the run; use "
+          "NonMaxSuppressionV4 with pad_to_max_output_size=True",
+          op->node->op);
+  return literal_get_integer(known, 0);
+}
+
+// The variant is the number of outputs.
+static Instruction *lower_non_max_suppression(Op *op) {
+  Instruction *scores = build_convert(op_input_of_rank(op, 1, 1, 1), TYPE_F32);
+  op_require_dims(op, 0, DIMS(size_of(scores, 0), 4));
+  int64_t length = op_constant_int(op, 2);
+  Instruction *initial[] = {
+      [BOXES] = build_convert(op_input(op, 0), TYPE_F32),
+      [SCORES] = scores,
+      [OVERLAP_LIMIT] = threshold(op, 3, op_float(op, "iou_threshold", 0.5)),
+      [SCORE_LIMIT] = threshold(op, 4, -INFINITY),
+      [SIGMA] = threshold(op, 5, 0),
+      [CHOSEN] = build_filled(op->computation, TYPE_S32, DIMS(length), 0),
+      [CHOSEN_SCORES] = build_filled(op->computation, TYPE_F32, DIMS(length), 0),
+      [CHOSEN_COUNT] = build_integer(op->computation, TYPE_S32, 0),
+  };
+  InstructionList values = {initial, (int)COUNT_OF(initial), 0};
+  if (length > 0 && size_of(scores, 0) > 0) {
+    values = choose_boxes(values, minimum(length, size_of(scores, 0)));
+  }
+  if (!op_bool(op, "pad_to_max_output_size", false)) {
+    length = unpadded_length(op, values.at[CHOSEN_COUNT]);
+  }
+  Instruction *indices = array_resize_axis(values.at[CHOSEN], 0, length);
+  if (op->type->variant < 3) {
+    return op->type->variant == 1 ? indices : OUTPUTS(op, indices, values.at[CHOSEN_COUNT]);
+  }
+  scores = array_resize_axis(values.at[CHOSEN_SCORES], 0, length);
+  return OUTPUTS(op, indices, build_convert(scores, type_of(op_input(op, 1))),
+                 values.at[CHOSEN_COUNT]);
+}
+
+static const OpType types[] = {
+    TF_OP("ApproxTopK", 1, "values,indices", lower_top_k),
+    TF_OP("Bucketize", 1, "output", lower_bucketize),
+    TF_OP("InTopK", 2, "precision", lower_in_top_k),
+    TF_OP("InTopKV2", 3, "precision", lower_in_top_k),
+    TF_OP("LowerBound", 2, "output", lower_search, BEFORE_EQUALS),
+    TF_OP("NonMaxSuppression", 3, "selected_indices", lower_non_max_suppression, 1),
+    TF_OP("NonMaxSuppressionV2", 4, "selected_indices", lower_non_max_suppression, 1),
+    TF_OP("NonMaxSuppressionV3", 5, "selected_indices", lower_non_max_suppression, 1),
+    TF_OP("NonMaxSuppressionV4", 5, "selected_indices,valid_outputs", lower_non_max_suppression, 2),
+    TF_OP("NonMaxSuppressionV5", 6, "selected_indices,selected_scores,valid_outputs",
+          lower_non_max_suppression, 3),
+    TF_OP("NthElement", 2, "values", lower_nth_element),
+    TF_OP("TopK", 1, "values,indices", lower_top_k),
+    TF_OP("TopKV2", 2, "values,indices", lower_top_k),
+    TF_OP("UpperBound", 2, "output", lower_search, AFTER_EQUALS),
+};
+
+const OpFamily sorting_ops = OP_FAMILY("Ranking and searching", types);
