@@ -94,19 +94,6 @@ Instruction *formula_approximate(Instruction *x, Approximation approximation) {
   return formula_polynomial(x, approximation.f32, approximation.f32_count);
 }
 
-int float_fraction_bits(ElementType type) {
-  switch (type_real_part(type)) {
-  case TYPE_BF16:
-    return 7;
-  case TYPE_F16:
-    return 10;
-  case TYPE_F32:
-    return 23;
-  default:
-    return 52;
-  }
-}
-
 int float_exponent_limit(ElementType type) {
   int exponent_bits = 8 * type_size(type_real_part(type)) - 1 - float_fraction_bits(type);
   return 1 << (exponent_bits - 1);

@@ -93,7 +93,6 @@ typedef struct Approximation {
 Instruction *formula_approximate(Instruction *x, Approximation approximation);
 
 // Facts about a float type, or about the parts of a complex one.
-int float_fraction_bits(ElementType type);
 int float_exponent_limit(ElementType type); // 2 to this power is the first to overflow
 double float_epsilon(ElementType type);     // the distance from 1 to the next value
 

@@ -85,6 +85,19 @@ ElementType type_integer_of_size(int size, bool is_signed) {
   return find_type(is_signed ? KIND_SIGNED : KIND_UNSIGNED, size);
 }
 
+int float_fraction_bits(ElementType type) {
+  switch (type_real_part(type)) {
+  case TYPE_BF16:
+    return 7;
+  case TYPE_F16:
+    return 10;
+  case TYPE_F32:
+    return 23;
+  default:
+    return 52;
+  }
+}
+
 const Shape *shape_array(Context *context, ElementType type, Dims dims) {
   REQUIRE(context, type_size(type) > 0, "an array cannot have elements of type %s",
           type_name(type));

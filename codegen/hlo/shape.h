@@ -42,6 +42,7 @@ bool type_is_complex(ElementType type);
 ElementType type_real_part(ElementType type);  // of a complex type; any other is its own
 ElementType type_complex_of(ElementType type); // TYPE_INVALID unless it is f32 or f64
 ElementType type_integer_of_size(int size, bool is_signed);
+int float_fraction_bits(ElementType type); // of a float, or of each part of a complex number
 
 // No array is larger, even with its empty axes taken as 1, so sums of sizes cannot overflow.
 #define MAX_ARRAY_BYTES ((int64_t)1 << 40)

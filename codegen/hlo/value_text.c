@@ -31,19 +31,6 @@ bool decimal_parse(const char *string, double *value) {
   return end != string && *end == '\0';
 }
 
-int float_fraction_bits(ElementType type) {
-  switch (type) {
-  case TYPE_BF16:
-    return 7;
-  case TYPE_F16:
-    return 10;
-  case TYPE_F32:
-    return 23;
-  default:
-    return 52;
-  }
-}
-
 static void print_nan(Text *text, ElementType type, uint64_t bits) {
   uint64_t quiet = (uint64_t)1 << (float_fraction_bits(type) - 1);
   uint64_t payload = bits & (2 * quiet - 1);

@@ -7,9 +7,6 @@
 // As strtod in the "C" locale. Returns whether the whole string is a number.
 bool decimal_parse(const char *string, double *value);
 
-// The bits of a float's fraction, which hold the payload of a NaN.
-int float_fraction_bits(ElementType type);
-
 void quoted_print(Text *text, Bytes bytes); // with C's escapes
 
 // The value of an attribute that names no computation. `base` is what the offset counts from.
