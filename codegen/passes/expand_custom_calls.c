@@ -1,5 +1,5 @@
 // The custom calls that XLA and JAX use as markers or as ops become what they mean, and those that
-// need Python or another device are refused. Any other is the user's own, and stays.
+// need another device are refused. Any other is the user's own, and stays.
 #include "hlo/builder.h"
 #include "hlo/custom_call.h"
 #include "passes/passes.h"
@@ -71,32 +71,8 @@ static const struct {
     {"xla.sdy.ShardingGroup", pass_through_or_drop},
 };
 
-static const char callback[] =
-    "calls back into Python. Remove jax.debug.print, pure_callback or io_callback from the "
-    "function, or use jax.ffi.ffi_call to call a C function of your own";
-static const char dynamic[] =
-    "belongs to a program with dynamic shapes. Export it with fixed sizes";
-static const char accelerator[] =
-    "was lowered for a GPU or a TPU. Export the function with JAX_PLATFORMS=cpu";
-
-static const struct {
-  const char *prefix;
-  const char *advice;
-} refusals[] = {
-    {"xla_python_", callback},
-    {"xla_ffi_python_", callback},
-    {"xla_ffi_partitioned_python_", callback},
-    {"shape_assertion", dynamic},
-    {"stablehlo.dynamic_", dynamic},
-    {"PadToStatic", dynamic},
-    {"SliceToDynamic", dynamic},
-    {"__cublas$", accelerator},
-    {"__cudnn$", accelerator},
-    {"cu_threefry2x32", accelerator},
-    {"cusolver_", accelerator},
-    {"hipsolver_", accelerator},
-    {"tpu_custom_call", accelerator},
-};
+static const char *const accelerator_prefixes[] = {"__cublas$", "__cudnn$",   "cu_threefry2x32",
+                                                   "cusolver_", "hipsolver_", "tpu_custom_call"};
 
 static Instruction *expand(Instruction *call, void *state) {
   (void)state;
@@ -109,10 +85,12 @@ static Instruction *expand(Instruction *call, void *state) {
       return expansions[i].expand(call);
     }
   }
-  for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-    if (string_starts_with(target, refusals[i].prefix)) {
-      context_fail(context_of(call), ERROR_UNIMPLEMENTED, "the custom call '%s' %s", target,
-                   refusals[i].advice);
+  for (size_t i = 0; i < COUNT_OF(accelerator_prefixes); i++) {
+    if (string_starts_with(target, accelerator_prefixes[i])) {
+      context_fail(
+          context_of(call), ERROR_UNIMPLEMENTED,
+          "the custom call '%s' is for a GPU or a TPU; export the function with JAX_PLATFORMS=cpu",
+          target);
     }
   }
   return NULL;
