@@ -124,17 +124,9 @@ static bool claim_room(Folder *folder, const Instruction *instruction) {
 
 // ---- Weights
 
-static View view_of_operand(const Instruction *instruction, int number) {
-  Instruction *operand = operand_of(instruction, number);
-  const Literal *literal = without_broadcast(operand)->attributes.literal;
-  return operand->opcode == OP_BROADCAST
-             ? view_broadcast(literal, rank_of(operand), operand->attributes.dims)
-             : view_of(literal);
-}
-
 static View view_of_movement(const Instruction *instruction) {
   const Attributes *attributes = &instruction->attributes;
-  View view = view_of_operand(instruction, 0);
+  View view = view_of_constant(operand_of(instruction, 0));
   if (instruction->opcode == OP_TRANSPOSE) {
     view.strides = dims_select(view.strides, attributes->dims);
   }
@@ -158,7 +150,7 @@ static void concatenate_into(Literal *result, const Instruction *concatenate) {
   char *target = result->data;
   for (int i = 0; i < concatenate->operands.count; i++) {
     Dims sizes = dims_of(operand_of(concatenate, i));
-    View piece = view_of_operand(concatenate, i);
+    View piece = view_of_constant(operand_of(concatenate, i));
     strided_copy(target, strides, piece.literal->data, piece.strides, sizes, size);
     target += sizes.at[axis] * strides.at[axis] * size;
   }
@@ -195,8 +187,8 @@ static Instruction *fold_strided(Folder *folder, const Instruction *instruction)
   } else if (instruction->opcode == OP_CONVERT) {
     strided_convert(result, operand_of(instruction, 0)->attributes.literal);
   } else if (opcode_is_elementwise(instruction->opcode)) {
-    strided_combine(result, instruction->opcode, view_of_operand(instruction, 0),
-                    view_of_operand(instruction, 1));
+    strided_combine(result, instruction->opcode, view_of_constant(operand_of(instruction, 0)),
+                    view_of_constant(operand_of(instruction, 1)));
   } else {
     strided_gather(result, view_of_movement(instruction));
   }

@@ -33,8 +33,24 @@ PassFunction expand_complex;
 
 PassFunction remove_empty_arrays;
 PassFunction broadcast_scalar_operands;
-PassFunction fold_constants;
+PassFunction simplify_shapes;
+PassFunction simplify_slices;
+PassFunction sink_broadcasts;
 PassFunction merge_duplicates;
+PassFunction simplify_arithmetic;
+PassFunction simplify_reductions;
+PassFunction split_scans;
+PassFunction simplify_convolutions;
+PassFunction simplify_dots;
+PassFunction sink_transposes;
+PassFunction sink_reshapes;
+PassFunction fold_constants;
+PassFunction fold_scales;
+PassFunction merge_dots;
+PassFunction simplify_branches;
+PassFunction simplify_loops;
+PassFunction hoist_invariants;
+PassFunction batch_projections;
 
 // ---- Legalizing
 

@@ -2,14 +2,29 @@
 
 #include <math.h>
 
-enum { MAX_REPEATS = 8 };
+enum { MAX_REPEATS = 8, MAX_SEARCH = 32 };
 
 typedef struct Repetition {
   RewriteRule *rule;
   void *state;
 } Repetition;
 
+bool is_empty_array(const Instruction *instruction) {
+  return shape_is_array(instruction->shape) && instruction->shape->element_count == 0;
+}
+
+static bool touches_empty_array(const Instruction *instruction) {
+  bool touches = is_empty_array(instruction);
+  for (int i = 0; i < instruction->operands.count; i++) {
+    touches |= is_empty_array(operand_of(instruction, i));
+  }
+  return touches;
+}
+
 static Instruction *apply_repeatedly(Instruction *instruction, void *argument) {
+  if (touches_empty_array(instruction)) {
+    return NULL;
+  }
   const Repetition *repetition = argument;
   int first_new = instruction->parent->instructions.count;
   Instruction *result = repetition->rule(instruction, repetition->state);
@@ -48,8 +63,32 @@ bool is_splat_of(const Instruction *instruction, double value) {
   return splat && !type_is_complex(type_of(instruction)) && literal_get_double(splat, 0) == value;
 }
 
+View view_of_constant(Instruction *instruction) {
+  const Literal *literal = without_broadcast(instruction)->attributes.literal;
+  return instruction->opcode == OP_BROADCAST
+             ? view_broadcast(literal, rank_of(instruction), instruction->attributes.dims)
+             : view_of(literal);
+}
+
 bool is_contraction(const Instruction *instruction) {
   return instruction->opcode == OP_DOT || instruction->opcode == OP_CONVOLUTION;
+}
+
+bool follows_contraction(const Instruction *value, bool (*passes)(const Instruction *)) {
+  const Instruction *queue[MAX_SEARCH] = {value};
+  for (int next = 0, count = 1; next < count; next++) {
+    const Instruction *instruction = queue[next];
+    if (!passes(instruction)) {
+      continue;
+    }
+    if (is_contraction(instruction)) {
+      return true;
+    }
+    for (int i = 0; i < instruction->operands.count && count < MAX_SEARCH; i++) {
+      queue[count++] = operand_of(instruction, i);
+    }
+  }
+  return false;
 }
 
 bool is_pointwise(const Instruction *instruction) {
@@ -123,6 +162,13 @@ bool is_identity_of(const Instruction *value, Opcode opcode) {
   default:
     return false;
   }
+}
+
+Opcode reduction_opcode(const Instruction *reduction) {
+  Opcode opcode = combiner_opcode(reduction->called.at[0]);
+  bool is_plain = type_of(operand_of(reduction, 0)) == type_of(reduction) &&
+                  is_identity_of(operand_of(reduction, 1), opcode);
+  return is_plain ? opcode : OPCODE_COUNT;
 }
 
 Dims dot_free_axes(const Instruction *dot, int operand) {

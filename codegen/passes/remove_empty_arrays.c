@@ -6,10 +6,6 @@
 #include "passes/patterns.h"
 #include "passes/regions.h"
 
-static bool is_empty(const Instruction *instruction) {
-  return shape_is_array(instruction->shape) && instruction->shape->element_count == 0;
-}
-
 // The result of an op with several inputs is a tuple.
 static Instruction *pack_results(const Instruction *instruction, InstructionList results) {
   return pack_leaves(instruction->parent, instruction->shape, results);
@@ -29,7 +25,7 @@ static Instruction *broadcast_initial_values(const Instruction *reduction) {
 static Instruction *drop_empty_pieces(const Instruction *concatenate) {
   InstructionList pieces = {0};
   for (int i = 0; i < concatenate->operands.count; i++) {
-    if (!is_empty(operand_of(concatenate, i))) {
+    if (!is_empty_array(operand_of(concatenate, i))) {
       PUSH(context_of(concatenate), pieces, operand_of(concatenate, i));
     }
   }
@@ -46,14 +42,14 @@ static Instruction *bypass_empty_operand(Instruction *instruction) {
   case OP_DYNAMIC_UPDATE_SLICE:
     return operand_of(instruction, 0);
   case OP_GATHER:
-    return is_empty(operand_of(instruction, 0)) ? build_like(instruction, 0) : NULL;
+    return is_empty_array(operand_of(instruction, 0)) ? build_like(instruction, 0) : NULL;
   case OP_PAD:
     return build_broadcast(operand_of(instruction, 1), dims_of(instruction), NO_DIMS);
   case OP_REDUCE:
   case OP_REDUCE_WINDOW:
     return broadcast_initial_values(instruction);
   case OP_SCATTER:
-    return is_empty(operand_of(instruction, instruction->operands.count - 1))
+    return is_empty_array(operand_of(instruction, instruction->operands.count - 1))
                ? pack_results(instruction, instruction->operands)
                : NULL;
   default:
@@ -67,11 +63,11 @@ static Instruction *remove_empty(Instruction *instruction, void *state) {
     return NULL;
   }
   Computation *computation = instruction->parent;
-  if (is_empty(instruction)) {
+  if (is_empty_array(instruction)) {
     return build_constant(computation, literal_create(context_of(instruction), instruction->shape));
   }
   for (int i = 0; i < instruction->operands.count; i++) {
-    if (is_empty(operand_of(instruction, i))) {
+    if (is_empty_array(operand_of(instruction, i))) {
       return bypass_empty_operand(instruction);
     }
   }
