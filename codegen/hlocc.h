@@ -121,6 +121,17 @@ typedef enum hlocc_format {
 // The bytes last until the next call on the module.
 hlocc_error *hlocc_module_export(hlocc_module *module, hlocc_format format, hlocc_bytes *bytes);
 
+// ---- Looking into a model, which need not be one that compiles
+
+typedef enum hlocc_inspection {
+  HLOCC_INSPECT_SUMMARY = 0,        // inputs, outputs, variables, signatures and ops
+  HLOCC_INSPECT_STARTER_CONFIG = 1, // a tf2xla.Config in text format
+  HLOCC_INSPECT_FETCH_NODES = 2     // of the config, with commas; `path` may then be NULL
+} hlocc_inspection;
+
+hlocc_error *hlocc_inspect(const char *path, const hlocc_options *options,
+                           hlocc_inspection inspection, hlort_writer *write, void *sink);
+
 // ---- Results of compiling
 
 typedef struct hlocc_result hlocc_result;
@@ -138,13 +149,15 @@ typedef enum hlocc_output {
   HLOCC_OUTPUT_EMPTY_OBJECT = 2, // for the same target, for build rules that expect more objects
   HLOCC_OUTPUT_MANIFEST = 3,     // XML
   HLOCC_OUTPUT_REPORT = 4,       // HTML
-  HLOCC_OUTPUT_PASS_TIMES = 5    // a table
+  HLOCC_OUTPUT_PASS_TIMES = 5,   // these two are tables
+  HLOCC_OUTPUT_KERNELS = 6
 } hlocc_output;
 
 // The bytes last as long as the result. An output that it lacks is a not-found error.
 hlocc_error *hlocc_result_output(hlocc_result *result, hlocc_output output, hlocc_bytes *bytes);
 
-// Puts the profile of one of the result's instances, in nanoseconds, into later reports.
+// Puts the profile of one of the result's instances, in nanoseconds, into later reports and
+// tables of kernels.
 hlocc_error *hlocc_result_record_profile(hlocc_result *result, const hlort_function *function);
 
 typedef enum hlocc_figure {

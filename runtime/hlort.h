@@ -171,7 +171,11 @@ enum hlort_allocation {
 // rounded up to the alignment. Generated headers apply it, as NAME_STORAGE_BYTES.
 #define HLORT_STORAGE_BYTES(num_args, num_kernels, buffer_bytes, alignment)                        \
   ((size_t)(buffer_bytes) + 2 * (size_t)(alignment) + 24 + 8 * (size_t)(num_kernels) +             \
-   sizeof(void *) * (16 + (size_t)(num_args)))
+   sizeof(void *) * (HLORT_INSTANCE_POINTERS + (size_t)(num_args)))
+#define HLORT_INSTANCE_POINTERS 16
+
+// Declares storage of so many bytes. Generated headers apply it, as NAME_STORAGE(name).
+#define HLORT_STORAGE(name, bytes) unsigned char name[bytes]
 
 // The same at run time. 0 if the layout is unknown.
 size_t hlort_storage_size(const hlort_static_data *data, int allocation);

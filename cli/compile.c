@@ -1,0 +1,346 @@
+// Compiling ahead of time, with our flags, tfcompile's or saved_model_cli's.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "emit/identifiers.h"
+#include "makefile.h"
+#include "tfcompile_flags.h"
+
+// One entry point of the object.
+typedef struct Function {
+  const char *path;
+  const char *batch_size; // may be NULL
+  const char *suffix;     // tells its names from those of the others
+} Function;
+
+typedef VECTOR(Function) FunctionList;
+
+typedef struct Build {
+  Invocation *invocation;
+  FunctionList functions;
+  StringList entry_points;
+  hlocc_result **results;
+  OutputList outputs;
+} Build;
+
+static const char *const output_flags[] = {
+    "out",          "out_header", "out_function_object", "out_metadata_object",
+    "out_manifest", "out_report", "out_session_module",  "out_constant_buffers_object"};
+
+static void set_flag(Invocation *invocation, const char *name, const char *value) {
+  if (!flag_text(invocation, name)) {
+    PUSH(invocation->context, invocation->settings, (Setting){name, value, false});
+  }
+}
+
+static void choose_outputs(Invocation *invocation) {
+  const char *prefix = flag_text(invocation, "out");
+  if (prefix) {
+    if (!*path_base_name(prefix)) {
+      fail_usage(invocation, "-o takes the start of the files' names, such as %smodel", prefix);
+    }
+    // Those who know cc will write -o model.o.
+    size_t length = strlen(prefix) - (string_ends_with(prefix, ".o") ? 2 : 0);
+    set_flag(invocation, "out_header",
+             string_printf(invocation->context, "%.*s.h", (int)length, prefix));
+    set_flag(invocation, "out_function_object",
+             string_printf(invocation->context, "%.*s.o", (int)length, prefix));
+  }
+  for (size_t i = 0; i < COUNT_OF(output_flags); i++) {
+    if (flag_text(invocation, output_flags[i])) {
+      return;
+    }
+  }
+  if (flag_text(invocation, "cpp_class")) {
+    // These are tfcompile's defaults.
+    set_flag(invocation, "out_header", "out.h");
+    set_flag(invocation, "out_function_object", "out_model.o");
+    set_flag(invocation, "out_metadata_object", "out_helper.o");
+  } else if (!flag_is_on(invocation, "print_sizes") && !flag_text(invocation, "dump_to")) {
+    fail_usage(invocation, "no output: give -o, or --out_header and --out_function_object");
+  }
+}
+
+static FunctionList list_functions(Invocation *invocation) {
+  Context *context = invocation->context;
+  StringList paths = {0};
+  PUSH(context, paths, take_model_path(invocation));
+  for (int i = 0; i < invocation->operands.count; i++) {
+    PUSH(context, paths, invocation->operands.at[i]);
+  }
+  StringList batch_sizes = flag_list(invocation, "batch_size");
+  if (batch_sizes.count == 0) {
+    PUSH(context, batch_sizes, NULL);
+  }
+  FunctionList functions = {0};
+  for (int i = 0; i < paths.count; i++) {
+    for (int j = 0; j < batch_sizes.count; j++) {
+      Text suffix = {.context = context};
+      if (paths.count > 1) {
+        text_printf(&suffix, "_%s", identifier_from_path(context, paths.at[i]));
+      }
+      if (batch_sizes.count > 1) {
+        text_printf(&suffix, "_batch%s", batch_sizes.at[j]);
+      }
+      PUSH(context, functions, (Function){paths.at[i], batch_sizes.at[j], text_string(&suffix)});
+    }
+  }
+  return functions;
+}
+
+// One name for several functions becomes a name for each.
+static StringList name_functions(Build *build, const char *flag) {
+  Invocation *invocation = build->invocation;
+  const char *name = flag_text(invocation, flag);
+  if (!name) {
+    return (StringList){0};
+  }
+  if (strchr(name, ',')) {
+    return split_at_commas(invocation->context, name);
+  }
+  StringList names = {0};
+  Text joined = {.context = invocation->context};
+  for (int i = 0; i < build->functions.count; i++) {
+    PUSH(invocation->context, names,
+         string_printf(invocation->context, "%s%s", name, build->functions.at[i].suffix));
+    text_printf(&joined, "%s%s", i ? "," : "", names.at[i]);
+  }
+  add_option(invocation, flag, text_string(&joined));
+  return names;
+}
+
+static void add_session_module(Build *build, hlocc_module *module) {
+  Invocation *invocation = build->invocation;
+  const char *path = flag_text(invocation, "out_session_module");
+  if (path) {
+    hlocc_bytes bytes = {0};
+    fail_on(invocation, hlocc_module_export(module, HLOCC_FORMAT_SNAPSHOT, &bytes));
+    add_output(invocation, &build->outputs, path,
+               (Bytes){context_copy(invocation->context, bytes.data, bytes.size, 1), bytes.size});
+  }
+}
+
+static void compile_functions(Build *build) {
+  Invocation *invocation = build->invocation;
+  int count = build->functions.count;
+  hlocc_compiler *compiler = platform_compiler(invocation);
+  hlocc_options *options = library_options(invocation);
+  progress_start(invocation, options);
+  hlocc_module ***places = NEW_ARRAY(invocation->context, hlocc_module **, count);
+  for (int i = 0; i < count; i++) {
+    const Function *function = &build->functions.at[i];
+    if (function->batch_size) {
+      add_option(invocation, "batch_size", function->batch_size);
+    }
+    places[i] = read_module(invocation, function->path, library_options(invocation));
+  }
+  add_session_module(build, *places[0]);
+  build->results = NEW_ARRAY(invocation->context, hlocc_result *, count);
+  hlocc_module **modules = NEW_ARRAY(invocation->context, hlocc_module *, count);
+  for (int i = 0; i < count; i++) {
+    modules[i] = take_module(places[i]);
+  }
+  fail_on(invocation,
+          hlocc_compile_ahead_of_time(compiler, modules, (size_t)count, options, build->results));
+  for (int i = 0; i < count; i++) {
+    own_result(invocation, build->results[i]);
+  }
+  progress_stop(invocation);
+}
+
+static void add_result_outputs(Build *build) {
+  static const struct {
+    const char *flag;
+    hlocc_output output;
+  } kinds[] = {{"out_function_object", HLOCC_OUTPUT_OBJECT},
+               {"out_header", HLOCC_OUTPUT_HEADER},
+               {"out_metadata_object", HLOCC_OUTPUT_EMPTY_OBJECT},
+               {"out_constant_buffers_object", HLOCC_OUTPUT_EMPTY_OBJECT},
+               {"out_manifest", HLOCC_OUTPUT_MANIFEST},
+               {"out_report", HLOCC_OUTPUT_REPORT}};
+  Invocation *invocation = build->invocation;
+  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    const char *path = flag_text(invocation, kinds[i].flag);
+    if (path) {
+      add_output(invocation, &build->outputs, path,
+                 result_output(invocation, build->results[0], kinds[i].output));
+    }
+  }
+}
+
+static void add_depfile(Build *build, const char *path) {
+  Invocation *invocation = build->invocation;
+  StringList targets = {0};
+  for (int i = 0; i < build->outputs.count; i++) {
+    PUSH(invocation->context, targets, build->outputs.at[i].path);
+  }
+  Text text = {.context = invocation->context};
+  print_depfile(&text, targets, invocation->input_files);
+  add_output(invocation, &build->outputs, path, (Bytes){text.data, text.size});
+}
+
+static void print_sizes(const Build *build) {
+  uint64_t code = hlocc_result_figure(build->results[0], HLOCC_FIGURE_CODE_BYTES);
+  uint64_t constants = hlocc_result_figure(build->results[0], HLOCC_FIGURE_CONSTANT_BYTES);
+  printf("flash: %" PRIu64 " bytes (code %" PRIu64 ", constants %" PRIu64 ")\n", code + constants,
+         code, constants);
+  for (int i = 0; i < build->functions.count; i++) {
+    uint64_t storage = hlocc_result_figure(build->results[i], HLOCC_FIGURE_STORAGE_BYTES);
+    uint64_t stack = hlocc_result_figure(build->results[i], HLOCC_FIGURE_STACK_BYTES);
+    printf("RAM for %s: %" PRIu64 " bytes (an instance %" PRIu64 " with its arena of %zu, stack "
+           "%" PRIu64 ")\n",
+           build->entry_points.at[i], storage + stack, storage,
+           hlocc_result_static_data(build->results[i])->arena_size, stack);
+  }
+}
+
+// `outputs` are written along with those that the flags ask for.
+static void build_and_write(Invocation *invocation, OutputList outputs) {
+  Build build = {invocation, list_functions(invocation), .outputs = outputs};
+  choose_outputs(invocation);
+  const char *prefix = flag_text(invocation, "out");
+  set_flag(invocation, "entry_point",
+           prefix ? identifier_from_path(invocation->context, prefix) : "entry");
+  build.entry_points = name_functions(&build, "entry_point");
+  name_functions(&build, "cpp_class");
+  if (build.functions.count > 1) {
+    add_option(invocation, "one_object", "true");
+  }
+  compile_functions(&build);
+  add_result_outputs(&build);
+  if (flag_text(invocation, "depfile")) {
+    add_depfile(&build, flag_text(invocation, "depfile"));
+  }
+  write_outputs(invocation, build.outputs);
+  if (flag_is_on(invocation, "print_sizes")) {
+    print_sizes(&build);
+  }
+  for (int i = 0; flag_is_on(invocation, "time_passes") && i < build.functions.count; i++) {
+    fputs(result_output(invocation, build.results[i], HLOCC_OUTPUT_PASS_TIMES).data, stderr);
+  }
+}
+
+// ---- hlocc
+
+static void compile(Invocation *invocation) {
+  if (!flag_is_on(invocation, "dump_fetch_nodes")) {
+    build_and_write(invocation, (OutputList){0});
+    return;
+  }
+  if (!flag_text(invocation, "config")) {
+    fail_usage(invocation, "--dump_fetch_nodes needs --config");
+  }
+  fail_on(invocation, hlocc_inspect(flag_text(invocation, "graph"), library_options(invocation),
+                                    HLOCC_INSPECT_FETCH_NODES, write_to_stream, stdout));
+}
+
+const Command compile_command = {
+    .name = "",
+    .usage = "MODEL... -o PREFIX [FLAG | @FILE]...",
+    .summary =
+        "Compiles a model into an object file and a C header. MODEL is HLO (*.hlo, *.txt,\n"
+        "*.hlo.pb), StableHLO (*.mlir), a GraphDef (*.pb, *.pbtxt) or a SavedModel's folder.\n"
+        "Several models, or several batch sizes, share one object and one copy of the weights.\n"
+        "The flags of tfcompile are accepted too.",
+    .example = "hlocc model.hlo -o out/model --target_cpu=native",
+    .flags =
+        (const Flag[]){
+            {"graph", "MODEL", "another way to name the model"},
+            {"out", "PREFIX", "write PREFIX.h and PREFIX.o, and name the entry point after it"},
+            {"out_header", "FILE", "the header"},
+            {"out_function_object", "FILE", "the object"},
+            {"out_manifest", "FILE", "the signature, buffers, target and options, as XML"},
+            {"out_report", "FILE", "a page of HTML on the arena, the kernels and the passes"},
+            {"out_session_module", "FILE", "the model as an xla.HloSnapshot"},
+            {"out_metadata_object", "FILE", "an empty object, for tfcompile's build rules"},
+            {"out_constant_buffers_object", "FILE", "likewise"},
+            {"depfile", "FILE", "a rule for make that lists the files that were read"},
+            {"batch_size", "N,...", "the size of unknown leading dimensions; a function for each"},
+            {"print_sizes", NULL, "print the flash and the RAM that it takes"},
+            {"time_passes", NULL, "print the time of each pass"},
+            {"dump_fetch_nodes", NULL, "only print the nodes that the config fetches"},
+            {"version", NULL, "print the version"},
+            {0}},
+    .option_groups = "input target code header debugging",
+    .run = compile,
+    .take_other_flag = take_tfcompile_flag,
+};
+
+// ---- hlocc aot_compile_cpu
+
+static void print_path_flag(Text *text, const char *flag, const char *folder, const char *tail) {
+  text_append(text, " ");
+  print_recipe_word(text, string_printf(text->context, "%s%s%s", flag, folder, tail));
+}
+
+// The headers and libraries are beside this program's folder, in a build tree and when installed.
+static Bytes makefile_fragment(Context *context, const char *output_prefix) {
+  char *program = realpath("/proc/self/exe", NULL);
+  REQUIRE(context, program, "cannot find where hlocc is installed");
+  context_defer(context, free, program);
+  const char *root = path_folder(context, path_folder(context, program));
+  Text text = {.context = context};
+  text_append(&text, "INC =");
+  print_path_flag(&text, "-I", root, "/include");
+  print_path_flag(&text, "-I", root, "/include/hlort-tensorflow");
+  text_append(&text, "\nLIB =");
+  print_path_flag(&text, "-L", path_folder(context, output_prefix), "");
+  print_path_flag(&text, "-L", root, "/lib");
+  text_append(&text, " -lhlort -lm -pthread\nCXXFLAGS =\n");
+  return (Bytes){text.data, text.size};
+}
+
+static const char *required_flag(Invocation *invocation, const char *name) {
+  const char *value = flag_text(invocation, name);
+  if (!value) {
+    fail_usage(invocation, "--%s is missing", name);
+  }
+  return value;
+}
+
+static void aot_compile_cpu(Invocation *invocation) {
+  Context *context = invocation->context;
+  reject_operands(invocation);
+  set_flag(invocation, "graph", required_flag(invocation, "dir"));
+  const char *prefix = required_flag(invocation, "output_prefix");
+  const char *class = identifier_part(context, required_flag(invocation, "cpp_class"));
+  set_flag(invocation, "entry_point", string_printf(context, "xla_%s", class));
+  set_flag(invocation, "out_header", string_printf(context, "%s.h", prefix));
+  set_flag(invocation, "out_function_object", string_printf(context, "%s.o", prefix));
+  set_flag(invocation, "out_metadata_object", string_printf(context, "%s_metadata.o", prefix));
+  add_option(invocation, "input_format", "saved_model");
+  add_option(invocation, "saved_model_cli_names", "true");
+  if (flag_text(invocation, "checkpoint_path")) {
+    add_option(invocation, "checkpoint", flag_text(invocation, "checkpoint_path"));
+  }
+  const char *multithreading = flag_text(invocation, "multithreading");
+  if (multithreading && switch_value(invocation, "multithreading", multithreading)) {
+    allow_threads(invocation);
+  }
+  OutputList outputs = {0};
+  add_output(invocation, &outputs, string_printf(context, "%s_makefile.inc", prefix),
+             makefile_fragment(context, prefix));
+  build_and_write(invocation, outputs);
+}
+
+const Command aot_compile_cpu_command = {
+    .name = "aot_compile_cpu",
+    .usage = "--dir DIR --output_prefix PREFIX --cpp_class CLASS [FLAG]...",
+    .summary = "Stands in for `saved_model_cli aot_compile_cpu`.\n"
+               "Writes PREFIX.h, PREFIX.o, PREFIX_metadata.o and PREFIX_makefile.inc.",
+    .example = "hlocc aot_compile_cpu --dir saved --tag_set serve --output_prefix out/model \\\n"
+               "    --cpp_class my::Model",
+    .flags =
+        (const Flag[]){
+            {"dir", "DIR", "the SavedModel"},
+            {"output_prefix", "PREFIX", "the start of the four files' names"},
+            {"checkpoint_path", "PREFIX", "another name for --checkpoint"},
+            {"multithreading", "true|false", "split large kernels, as --max_threads=8 does"},
+            {"depfile", "FILE", "a rule for make that lists the files that were read"},
+            {0}},
+    .option_groups = "input target code header debugging",
+    .run = aot_compile_cpu,
+    .take_other_flag = take_tfcompile_flag,
+};

@@ -1,0 +1,84 @@
+#include "diff.h"
+
+#include <string.h>
+
+#include "base/vector.h"
+
+// How far ahead it looks for a line that brings the two texts back into step.
+enum { MAX_SKIP = 200, MAX_PRINTED_LINES = 60 };
+
+typedef struct Diff {
+  Text *output;
+  StringList expected;
+  StringList actual;
+  bool (*is_volatile)(const char *line);
+  int printed;
+} Diff;
+
+static StringList split_lines(Context *context, const char *text) {
+  StringList lines = {0};
+  while (*text) {
+    size_t length = strcspn(text, "\n");
+    bool has_return = length > 0 && text[length - 1] == '\r';
+    PUSH(context, lines, string_from_bytes(context, text, length - has_return));
+    text += length + (text[length] == '\n');
+  }
+  return lines;
+}
+
+// The two ends agree too.
+static bool agree(const Diff *diff, int old, int now) {
+  if (old >= diff->expected.count || now >= diff->actual.count) {
+    return old == diff->expected.count && now == diff->actual.count;
+  }
+  const char *expected = diff->expected.at[old];
+  const char *actual = diff->actual.at[now];
+  return string_equal(expected, actual) ||
+         (diff->is_volatile(expected) && diff->is_volatile(actual));
+}
+
+static void print_lines(Diff *diff, char mark, StringList lines, int begin, int end) {
+  for (int i = begin; i < end && i < lines.count; i++) {
+    if (diff->printed < MAX_PRINTED_LINES) {
+      text_printf(diff->output, "%c%4d  %s\n", mark, i + 1, lines.at[i]);
+    } else if (diff->printed == MAX_PRINTED_LINES) {
+      text_append(diff->output, "...\n");
+    }
+    diff->printed++;
+  }
+}
+
+// The fewest lines to drop from each side, or else one from both.
+static void find_agreement(const Diff *diff, int old, int now, int *removed, int *added) {
+  for (int total = 1; total <= MAX_SKIP; total++) {
+    for (*removed = total; *removed >= 0; --*removed) {
+      *added = total - *removed;
+      if (agree(diff, old + *removed, now + *added)) {
+        return;
+      }
+    }
+  }
+  *removed = 1;
+  *added = 1;
+}
+
+bool print_diff(Text *output, const char *expected, const char *actual,
+                bool (*is_volatile)(const char *line)) {
+  Diff diff = {output, split_lines(output->context, expected), split_lines(output->context, actual),
+               is_volatile, 0};
+  int old = 0;
+  int now = 0;
+  while ((old < diff.expected.count || now < diff.actual.count) &&
+         diff.printed <= MAX_PRINTED_LINES) {
+    int removed = 1;
+    int added = 1;
+    if (!agree(&diff, old, now)) {
+      find_agreement(&diff, old, now, &removed, &added);
+      print_lines(&diff, '-', diff.expected, old, old + removed);
+      print_lines(&diff, '+', diff.actual, now, now + added);
+    }
+    old += removed;
+    now += added;
+  }
+  return diff.printed > 0;
+}

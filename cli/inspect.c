@@ -1,0 +1,36 @@
+// hlocc inspect
+#include <stdio.h>
+
+#include "command.h"
+
+static void append(void *text, const char *piece) {
+  text_append(text, piece);
+}
+
+static void inspect(Invocation *invocation) {
+  const char *path = take_model_path(invocation);
+  reject_operands(invocation);
+  PUSH(invocation->context, invocation->input_files, path);
+  const hlocc_options *options = library_options(invocation);
+  fail_on(invocation, hlocc_inspect(path, options, HLOCC_INSPECT_SUMMARY, write_to_stream, stdout));
+  const char *config_path = flag_text(invocation, "out_config");
+  if (config_path) {
+    Text config = {.context = invocation->context};
+    fail_on(invocation,
+            hlocc_inspect(path, options, HLOCC_INSPECT_STARTER_CONFIG, append, &config));
+    write_or_print(invocation, config_path, bytes_of(text_string(&config)));
+  }
+}
+
+const Command inspect_command = {
+    .name = "inspect",
+    .usage = "MODEL [FLAG]...",
+    .summary = "Lists a model's inputs, outputs, variables, signatures and ops.\n"
+               "It names any op that hlocc lacks, and can write a config to start from.",
+    .example = "hlocc inspect graph.pb --out_config=config.pbtxt",
+    .flags = (const Flag[]){{"graph", "MODEL", "another way to name the model"},
+                            {"out_config", "FILE", "write a tf2xla.Config for the model"},
+                            {0}},
+    .option_groups = "input",
+    .run = inspect,
+};

@@ -1,0 +1,87 @@
+// The hlocc command.
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "command.h"
+
+static const Command *const subcommands[] = {&run_command,     &bench_command,
+                                             &inspect_command, &opt_command,
+                                             &golden_command,  &aot_compile_cpu_command};
+
+typedef struct Main {
+  Invocation invocation;
+  StringList words;
+} Main;
+
+static bool has_word(StringList words, const char *word) {
+  for (int i = 0; i < words.count && !string_equal(words.at[i], "--"); i++) {
+    if (string_equal(words.at[i], word)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void print_subcommands(void) {
+  printf("\nsubcommands, each with its own --help:\n");
+  for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+    const char *summary = subcommands[i]->summary;
+    printf("  %-17s%.*s\n", subcommands[i]->name, (int)strcspn(summary, "\n"), summary);
+  }
+}
+
+static void print_version(void) {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned patch = 0;
+  hlocc_llvm_version(&major, &minor, &patch);
+  printf("hlocc %s (LLVM %u.%u.%u)\n", hlocc_version(), major, minor, patch);
+}
+
+static void run(void *argument) {
+  Invocation *invocation = &((Main *)argument)->invocation;
+  StringList words = ((Main *)argument)->words;
+  for (size_t i = 0; i < COUNT_OF(subcommands) && words.count > 0; i++) {
+    if (string_equal(words.at[0], subcommands[i]->name)) {
+      invocation->command = subcommands[i];
+      words = (StringList){words.at + 1, words.count - 1, 0};
+      break;
+    }
+  }
+  if (has_word(words, "--help") || has_word(words, "-h")) {
+    print_help(invocation->command);
+    if (invocation->command == &compile_command) {
+      print_subcommands();
+    }
+  } else if (has_word(words, "--version")) {
+    print_version();
+  } else {
+    parse_words(invocation, words);
+    invocation->command->run(invocation);
+  }
+  REQUIRE(invocation->context, fflush(stdout) == 0 && !ferror(stdout),
+          "cannot write to standard output: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+  // Past a limit on file size, a write should fail and be cleaned up, as on a full disk.
+  signal(SIGXFSZ, SIG_IGN);
+  Context *context = context_create();
+  if (!context) {
+    fputs("hlocc: error: out of memory\n", stderr);
+    return EXIT_BAD_INPUT;
+  }
+  Main state = {{.context = context, .command = &compile_command},
+                {(const char **)argv + 1, argc - 1, 0}};
+  Invocation *invocation = &state.invocation;
+  if (!context_try(context, run, &state)) {
+    progress_stop(invocation);
+    const char *message = failure_message(invocation);
+    fprintf(stderr, "%s%s\n", string_starts_with(message, "error") ? "hlocc: " : "", message);
+    invocation->status = invocation->status ? invocation->status : EXIT_BAD_INPUT;
+  }
+  context_destroy(context);
+  return invocation->status;
+}

@@ -1,0 +1,72 @@
+#include "emit/kernels.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { MAX_SOURCE_NAMES = 4, MAX_NAME_LENGTH = 200 };
+
+// The instruction that does most of a kernel's work.
+static const Instruction *heart_of(const Instruction *kernel) {
+  if (kernel->opcode != OP_FUSION) {
+    return kernel;
+  }
+  const Computation *body = kernel->called.at[0];
+  const Instruction *heart = body->root;
+  for (int i = 0; i < body->instructions.count; i++) {
+    const Instruction *instruction = body->instructions.at[i];
+    if (instruction->opcode == OP_DOT || instruction->opcode == OP_CONVOLUTION) {
+      return instruction;
+    }
+    if (instruction->opcode == OP_REDUCE || instruction->opcode == OP_REDUCE_WINDOW) {
+      heart = instruction;
+    }
+  }
+  return heart;
+}
+
+static void add_source(Context *context, StringList *names, const Instruction *instruction) {
+  const char *name = instruction->place.name ? instruction->place.name : instruction->name;
+  if (!name || !*name || instruction->opcode == OP_PARAMETER || names->count > MAX_SOURCE_NAMES) {
+    return;
+  }
+  for (int i = 0; i < names->count; i++) {
+    if (string_equal(names->at[i], name)) {
+      return;
+    }
+  }
+  PUSH(context, *names, name);
+}
+
+const char *kernel_source(Context *context, const Instruction *instruction) {
+  StringList names = {0};
+  add_source(context, &names, heart_of(instruction));
+  if (instruction->opcode == OP_FUSION) {
+    InstructionList body = instruction->called.at[0]->instructions;
+    for (int i = 0; i < body.count; i++) {
+      if (body.at[i]->opcode != OP_CONSTANT && body.at[i]->opcode != OP_BROADCAST) {
+        add_source(context, &names, body.at[i]);
+      }
+    }
+  }
+  Text source = {.context = context};
+  for (int i = 0; i < names.count; i++) {
+    text_printf(&source, "%s%.*s", i ? ", " : "", MAX_NAME_LENGTH,
+                i < MAX_SOURCE_NAMES ? names.at[i] : "...");
+  }
+  return text_string(&source);
+}
+
+hlort_kernel_info kernel_info(Context *context, const Instruction *kernel) {
+  return (hlort_kernel_info){
+      .name = string_printf(context, "%s.%d", opcode_name(heart_of(kernel)->opcode), kernel->id),
+      .source = kernel_source(context, kernel)};
+}
+
+const int64_t *kernel_executions(Context *context, InstructionList kernels) {
+  int64_t *executions = NEW_ARRAY(context, int64_t, kernels.count);
+  for (int i = 0; i < kernels.count; i++) {
+    executions[i] = 1;
+  }
+  return executions;
+}

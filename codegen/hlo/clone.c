@@ -1,0 +1,47 @@
+#include "hlo/clone.h"
+
+#include "base/map.h"
+
+static InstructionList copies_of(Context *context, InstructionList originals,
+                                 const Computation *copy) {
+  InstructionList copies = {0};
+  for (int i = 0; i < originals.count; i++) {
+    PUSH(context, copies, copy->instructions.at[originals.at[i]->position]);
+  }
+  return copies;
+}
+
+static Computation *copy_computation(Module *into, const Computation *original,
+                                     const Map *callees) {
+  Context *context = into->context;
+  Computation *copy = computation_create(into, original->name);
+  for (int i = 0; i < original->instructions.count; i++) {
+    const Instruction *instruction = original->instructions.at[i];
+    ComputationList called = {0};
+    for (int j = 0; j < instruction->called.count; j++) {
+      PUSH(context, called, map_get_pointer(callees, instruction->called.at[j]));
+    }
+    Instruction *twin = instruction_create(copy, instruction->opcode, instruction->shape,
+                                           copies_of(context, instruction->operands, copy), called,
+                                           &instruction->attributes);
+    twin->control_predecessors = copies_of(context, instruction->control_predecessors, copy);
+    twin->name = instruction->name;
+    twin->place = instruction->place;
+  }
+  copy->root = copy->instructions.at[original->root->position];
+  return copy;
+}
+
+Module *module_clone(const Module *module) {
+  Module *copy = module_create(module->context, module->name);
+  Map callees = {0};
+  for (int i = 0; i < module->computations.count; i++) {
+    const Computation *original = module->computations.at[i];
+    map_put_pointer(module->context, &callees, original,
+                    copy_computation(copy, original, &callees));
+  }
+  copy->entry = map_get_pointer(&callees, module->entry);
+  copy->signature = module->signature;
+  module_refresh(copy);
+  return copy;
+}

@@ -1,0 +1,2 @@
+// Stands in for TensorFlow's header of this name: tensorflow::XlaCompiledCpuFunction.
+#include "../../../../hlort.hpp"
