@@ -17,18 +17,18 @@ static const Polynomial EXPM1 = {
      0.0013888888931808082, 0.00019841269717735363, 2.480150495020031e-05, 2.755740804996681e-06,
      2.762617525116651e-07, 2.5053807278513395e-08}};
 
-// (erfc(x)^(-1/8) - 1) / x - 1/8, from 0 to where erf rounds to 1, weighted by its effect on erf
+// 8 (erfc(x)^(-1/8) - 1) / x - 1, from 0 to where erf rounds to 1, weighted by its effect on erf
 static const Polynomial ERF = {
-    {0.0160473846, 0.0895255655, 0.0245271288, 0.00344572449, 0.00116732006, 0.000451495696,
-     -8.67171038e-05, 3.41787381e-05},
-    {0.016047395886939063,    0.08952465548919472,     0.024538445342535405,
-     0.0033952699517967107,   0.0012709617440727714,   0.0003438046026597773,
-     -2.8816704189586867e-05, 1.6372134344987726e-05,  6.589615849122711e-06,
-     -3.339932312081454e-06,  6.245033838128982e-07,   3.531079721255555e-07,
-     -3.159269313312948e-07,  1.375678621801339e-07,   -4.026505861059391e-08,
-     8.357199650167254e-09,   -1.1823439305971216e-09, 9.519927261978949e-11,
-     6.338215624941839e-14,   -9.46112632228942e-13,   9.680109592543315e-14,
-     -3.463166961039321e-15}};
+    {0.128379181, 0.716195464, 0.196336329, 0.0269961692, 0.0106187137, 0.00210835203,
+     0.000250860001, -2.56740241e-05, 3.73280163e-05},
+    {0.1283791670955125,      0.7161972439135578,     0.19630756274028324,
+     0.027162159614373686,    0.010167693952582171,   0.0027504368212782184,
+     -0.00023053363351669494, 0.0001309770747599018,  5.271692679298169e-05,
+     -2.6719458496651632e-05, 4.996027070503185e-06,  2.824863777004444e-06,
+     -2.5274154506503583e-06, 1.1005428974410712e-06, -3.221204688847513e-07,
+     6.685759720133803e-08,   -9.458751444776973e-09, 7.615941809583159e-10,
+     5.070572499953471e-13,   -7.568901057831536e-12, 7.744087674034652e-13,
+     -2.770533568831457e-14}};
 
 typedef struct Split {
   Value n;
@@ -137,15 +137,15 @@ Value math_tanh(Emitter *emitter, const Value *operands) {
   return saturate(&math, h, 2, operands[0]);
 }
 
-// 1 - (1 + h)^-8 for a polynomial h, after Abramowitz and Stegun's 7.1.28. Squaring 1 + h as
-// h^2 + 2h keeps small results accurate, so one formula serves the whole range.
+// 1 - (1 + h/8)^-8 for a polynomial h, after Abramowitz and Stegun's 7.1.28. Each squaring leaves
+// the 1 implicit, which keeps small results accurate, so one formula serves the whole range.
 Value math_erf(Emitter *emitter, const Value *operands) {
   Math math = math_of(emitter, LLVMTypeOf(operands[0]));
   Value x = at_most(&math, magnitude(&math, operands[0]), by_width(&math, 4.25, 6.25));
-  Value h = multiply_add(&math, evaluate_polynomial(&math, &ERF, x), x,
-                         times(&math, x, number(&math, 0.125)));
-  for (int squaring = 0; squaring < 3; squaring++) {
-    h = multiply_add(&math, h, h, plus(&math, h, h));
+  Value excess = times(&math, evaluate_polynomial(&math, &ERF, x), x); // h - x rounds more finely
+  for (int power = 8; power > 1; power /= 2) {
+    Value h = plus(&math, x, excess);
+    excess = multiply_add(&math, times(&math, h, number(&math, 0.5 / power)), h, excess);
   }
-  return saturate(&math, h, 1, operands[0]);
+  return saturate(&math, plus(&math, x, excess), 1, operands[0]);
 }

@@ -15,6 +15,15 @@ static const Polynomial COSINE = {{-0.5, 0.0416666418, -0.00138871849, 2.4418159
                                    2.480158728663531e-05, -2.755731353532794e-07,
                                    2.0875612934808678e-09, -1.1353971352975356e-11}};
 
+// (tan r - r) / r^3, in r^2
+static const Polynomial TANGENT = {
+    {0.333333522, 0.133325636, 0.054072313, 0.0212142561, 0.0110198101, -0.000151931599,
+     0.00449881749},
+    {0.3333333333333338, 0.13333333333325342, 0.053968253972903155, 0.021869488399322432,
+     0.008863237922149103, 0.0035921008852674943, 0.001456045509909361, 0.0005888647424294675,
+     0.0002437509067083994, 8.355792323456956e-05, 6.72265808780929e-05, -2.564343654825675e-05,
+     4.86471468519745e-05, -2.428105643561169e-05, 9.800981879248424e-06}};
+
 // (atan t - t) / t^3, in t^2, up to 1
 static const Polynomial ARCTANGENT = {
     {-0.333331525, 0.199937671, -0.142110005, 0.10665758, -0.0755161941, 0.0432040244,
@@ -219,23 +228,42 @@ static const QuarterTurn *quarter_turn(const Math *math) {
   return math->fused ? &DOUBLE_FUSED : &DOUBLE_PLAIN;
 }
 
-// What rounding loses in the middle steps would count where r is small, but there they are exact.
-static Angle reduce(const Math *math, Value x) {
-  const QuarterTurn *turn = quarter_turn(math);
+// Where r is small, these steps cancel and so are exact. Elsewhere each rounds.
+static Value remove_turns(const Math *math, Value x, Value count) {
+  for (const double *part = quarter_turn(math)->parts; *part != 0; part++) {
+    x = multiply_add(math, count, number(math, -*part), x);
+  }
+  return x;
+}
+
+// The same with one rounding in all, for the tangent, which magnifies an error in r.
+static Value remove_turns_closely(const Math *math, Value x, Value count) {
+  const double *part = quarter_turn(math)->parts;
+  Wide r = {multiply_add(math, count, number(math, -*part), x), number(math, -0.0)};
+  for (part++; *part != 0; part++) {
+    Value step = number(math, -*part);
+    Value product = times(math, count, step);
+    Wide sum = wide_sum(math, r.high, product);
+    if (math->fused) {
+      sum.low = plus(math, sum.low, multiply_add(math, count, step, negated(math, product)));
+    }
+    r = (Wide){sum.high, plus(math, r.low, sum.low)};
+  }
+  return plus(math, r.high, r.low);
+}
+
+static Angle reduce(const Math *math, Value x, Value (*remove)(const Math *, Value, Value)) {
   Value size = magnitude(math, x);
   Value rounder = number(math, rounding_offset(math));
   Value rounded = multiply_add(math, size, number(math, M_2_PI), rounder);
-  Value count = minus(math, rounded, rounder);
-  Value r = size;
-  for (const double *part = turn->parts; *part != 0; part++) {
-    r = multiply_add(math, count, number(math, -*part), r);
-  }
-  return mend_huge_lanes(math, size, turn->limit, (Angle){r, bits_of(math, rounded)});
+  Angle usual = {remove(math, size, minus(math, rounded, rounder)), bits_of(math, rounded)};
+  return mend_huge_lanes(math, size, quarter_turn(math)->limit, usual);
 }
 
-static Value sine_near_zero(const Math *math, Value r) {
+// r + r^3 tail(r^2)
+static Value odd_series(const Math *math, const Polynomial *tail, Value r) {
   Value square = times(math, r, r);
-  return multiply_add(math, evaluate_polynomial(math, &SINE, square), times(math, square, r), r);
+  return multiply_add(math, evaluate_polynomial(math, tail, square), times(math, square, r), r);
 }
 
 static Value cosine_near_zero(const Math *math, Value r) {
@@ -256,31 +284,29 @@ static Value flip_sign(const Math *math, Value value, Value signs) {
 static Value sine_of(const Math *math, Angle angle) {
   Value is_odd = tested(math, bit_as_sign(math, angle.quarters, 0), LLVMIntSLT, 0);
   Value cosine = cosine_near_zero(math, angle.r);
-  Value value = choose(math, is_odd, cosine, sine_near_zero(math, angle.r));
+  Value value = choose(math, is_odd, cosine, odd_series(math, &SINE, angle.r));
   return flip_sign(math, value, bit_as_sign(math, angle.quarters, 1));
 }
 
 Value math_sin(Emitter *emitter, const Value *operands) {
   Math math = math_of(emitter, LLVMTypeOf(operands[0]));
-  Value sine = sine_of(&math, reduce(&math, operands[0]));
+  Value sine = sine_of(&math, reduce(&math, operands[0], remove_turns));
   return flip_sign(&math, sine, bits_of(&math, operands[0]));
 }
 
 Value math_cos(Emitter *emitter, const Value *operands) {
   Math math = math_of(emitter, LLVMTypeOf(operands[0]));
-  Angle angle = reduce(&math, operands[0]);
+  Angle angle = reduce(&math, operands[0], remove_turns);
   return sine_of(&math, (Angle){angle.r, adjust(&math, angle.quarters, LLVMAdd, 1)});
 }
 
 Value math_tan(Emitter *emitter, const Value *operands) {
   Math math = math_of(emitter, LLVMTypeOf(operands[0]));
-  Angle angle = reduce(&math, operands[0]);
+  Angle angle = reduce(&math, operands[0], remove_turns_closely);
   Value odd_sign = bit_as_sign(&math, angle.quarters, 0);
   Value is_odd = tested(&math, odd_sign, LLVMIntSLT, 0);
-  Value sine = sine_near_zero(&math, angle.r);
-  Value cosine = cosine_near_zero(&math, angle.r);
-  Value divisor = choose(&math, is_odd, sine, cosine);
-  Value ratio = over(&math, choose(&math, is_odd, cosine, sine), divisor);
+  Value tangent = odd_series(&math, &TANGENT, angle.r);
+  Value ratio = choose(&math, is_odd, over(&math, number(&math, 1), tangent), tangent);
   return flip_sign(&math, ratio, combine(&math, odd_sign, LLVMXor, bits_of(&math, operands[0])));
 }
 
@@ -297,9 +323,7 @@ Value math_atan2(Emitter *emitter, const Value *operands) {
   // Two zeros lie along the axis, and two infinities on the diagonal.
   t = choose(&math, holds(&math, y, LLVMRealOEQ, x),
              choose(&math, compared(&math, x, LLVMRealOEQ, 0), x, number(&math, 1)), t);
-  Value square = times(&math, t, t);
-  Value angle = multiply_add(
-      &math, times(&math, evaluate_polynomial(&math, &ARCTANGENT, square), square), t, t);
+  Value angle = odd_series(&math, &ARCTANGENT, t);
   angle = choose(&math, is_steep, minus(&math, number(&math, M_PI_2), angle), angle);
   angle = choose(&math, has_sign_bit(&math, operands[1]), minus(&math, number(&math, M_PI), angle),
                  angle);
