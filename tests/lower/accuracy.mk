@@ -1,0 +1,5 @@
+MATH_SAMPLES ?= 2000000
+
+.PHONY: accuracy
+accuracy: $(BUILD)/tests/lower/math_test ## print the worst error of each math function
+	@MATH_SAMPLES=$(MATH_SAMPLES) $<
