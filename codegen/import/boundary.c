@@ -1,0 +1,103 @@
+#include "import/boundary.h"
+
+#include "hlo/builder.h"
+
+typedef struct Flattening {
+  Computation *entry;
+  PortList names; // one for each leaf, or none
+  int leaf;
+  PortList ports;
+  InstructionList arrays;
+} Flattening;
+
+void parameter_become(Instruction *parameter, const Instruction *model) {
+  Context *context = context_of(parameter);
+  parameter->opcode = model->opcode;
+  parameter->attributes = model->attributes;
+  for (int i = 0; i < model->operands.count; i++) {
+    PUSH(context, parameter->operands, model->operands.at[i]);
+  }
+}
+
+void computation_set_parameters(Computation *computation, InstructionList parameters) {
+  computation->parameters.count = 0;
+  for (int i = 0; i < parameters.count; i++) {
+    parameters.at[i]->attributes.number = i;
+    PUSH(computation->module->context, computation->parameters, parameters.at[i]);
+  }
+}
+
+static void add_leaf(Flattening *flattening, Instruction *leaf) {
+  Context *context = context_of(leaf);
+  int index = flattening->leaf++;
+  if (shape_is_array(leaf->shape)) {
+    const char *name = index < flattening->names.count ? flattening->names.at[index].name : "";
+    PUSH(context, flattening->ports, (Port){.name = name, .shape = leaf->shape});
+    PUSH(context, flattening->arrays, leaf);
+  }
+}
+
+// A value of that shape, made of new parameters.
+static Instruction *assemble(Flattening *flattening, const Shape *shape) {
+  Computation *entry = flattening->entry;
+  if (shape->type == TYPE_TUPLE) {
+    InstructionList members = {0};
+    for (int i = 0; i < shape->member_count; i++) {
+      PUSH(entry->module->context, members, assemble(flattening, shape->members[i]));
+    }
+    return build_tuple(entry, members);
+  }
+  Instruction *leaf =
+      shape_is_array(shape)
+          ? build_parameter(entry, shape)
+          : build(entry, OP_AFTER_ALL, shape, (InstructionList){0}, (ComputationList){0}, NULL);
+  add_leaf(flattening, leaf);
+  return leaf;
+}
+
+static void take_apart(Flattening *flattening, Instruction *value) {
+  if (value->shape->type != TYPE_TUPLE) {
+    add_leaf(flattening, value);
+  }
+  for (int i = 0; i < value->shape->member_count; i++) {
+    take_apart(flattening, build_get_tuple_element(value, i));
+  }
+}
+
+static PortList flatten_parameters(Module *module) {
+  Computation *entry = module->entry;
+  Flattening flattening = {.entry = entry, .names = module->signature.feeds};
+  int written_count = entry->parameters.count;
+  for (int i = 0; i < written_count; i++) {
+    Instruction *parameter = entry->parameters.at[i];
+    context_set_place(module->context, parameter->place);
+    if (shape_is_array(parameter->shape)) {
+      add_leaf(&flattening, parameter);
+    } else {
+      parameter_become(parameter, assemble(&flattening, parameter->shape));
+    }
+  }
+  computation_set_parameters(entry, flattening.arrays);
+  return flattening.ports;
+}
+
+static PortList flatten_root(Module *module) {
+  Computation *entry = module->entry;
+  Flattening flattening = {.entry = entry, .names = module->signature.fetches};
+  Instruction *root = entry->root;
+  context_set_place(module->context, root->place);
+  take_apart(&flattening, root);
+  if (root->opcode != OP_TUPLE || root->shape->depth > 1 ||
+      root->operands.count != flattening.arrays.count) {
+    entry->root = build_tuple(entry, flattening.arrays);
+  }
+  return flattening.ports;
+}
+
+void boundary_flatten(Module *module) {
+  Place outer = context_place(module->context);
+  PortList feeds = flatten_parameters(module);
+  PortList fetches = flatten_root(module);
+  module->signature = (Signature){.feeds = feeds, .fetches = fetches};
+  context_set_place(module->context, outer);
+}
