@@ -108,12 +108,16 @@ static bool allows_dims(const Tf__TensorShapeProto *shape, Dims dims) {
   return allows;
 }
 
+bool config_allows(ConfigEntry entry, const Shape *shape) {
+  return (!entry.dtype || type_from_dtype(entry.dtype) == shape->type) &&
+         allows_dims(entry.shape, shape->dims);
+}
+
 void config_check_shape(Context *context, ConfigEntry entry, const Shape *shape) {
-  int dtype =
-      entry.dtype != TF__DATA_TYPE__DT_INVALID ? (int)entry.dtype : dtype_from_type(shape->type);
-  REQUIRE(context, type_from_dtype(dtype) == shape->type && allows_dims(entry.shape, shape->dims),
-          "%s is declared as %s, but the model has %s there", entry.label,
-          tensor_type_string(context, dtype, entry.shape), shape_string(context, shape));
+  int dtype = entry.dtype ? (int)entry.dtype : dtype_from_type(shape->type);
+  REQUIRE(context, config_allows(entry, shape), "%s is declared as %s, but the model has %s there",
+          entry.label, tensor_type_string(context, dtype, entry.shape),
+          shape_string(context, shape));
 }
 
 // ---- Configs for XLA programs

@@ -23,7 +23,8 @@ void config_check_names(Context *context, const Tf__Config *config);
 // Fails, as tfcompile does, on names such as "x" and "x_data", whose accessors it would confuse.
 void config_check_accessors(Context *context, const Tf__Config *config);
 
-// Fails unless the entry allows that shape.
+// Whether the entry allows that shape. The second fails unless it does.
+bool config_allows(ConfigEntry entry, const Shape *shape);
 void config_check_shape(Context *context, ConfigEntry entry, const Shape *shape);
 
 // Divides an entry computation's parameters and results among the ports that the config lists.

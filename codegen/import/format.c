@@ -67,8 +67,6 @@ static const struct {
     {4, "TFL3", NOT_TFLITE},
     {0, "\xff\xfe", NOT_UTF16},
     {0, "\xfe\xff", NOT_UTF16},
-    {0, "version https://git-lfs",
-     "this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'"},
     {0, "ML\xefR",
      "this is MLIR bytecode, and hlocc reads the text form; write that with "
      "jax.jit(f).lower(x).as_text(debug_info=True), or with exported.mlir_module()"},
@@ -195,7 +193,13 @@ void format_check_guess(Context *context, InputFormat format, Bytes bytes) {
 
 // ---- Files that no reader takes
 
+void format_check_not_pointer(Context *context, Bytes bytes) {
+  REQUIRE(context, !string_starts_with(bytes.data, "version https://git-lfs"),
+          "this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'");
+}
+
 static void check_readable(Context *context, Bytes bytes) {
+  format_check_not_pointer(context, bytes);
   for (size_t i = 0; i < COUNT_OF(FOREIGN_MAGICS); i++) {
     size_t offset = FOREIGN_MAGICS[i].offset;
     REQUIRE(context,

@@ -97,3 +97,11 @@ StringList split_names(Context *context, const char *joined) {
   }
   return names;
 }
+
+const char *prefixed_name(Context *context, const char *prefix, const char *name) {
+  char *joined = string_printf(context, "%s%s", prefix, name);
+  for (char *slash = joined; (slash = strchr(slash, '/'));) {
+    *slash = '_';
+  }
+  return joined;
+}

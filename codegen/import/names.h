@@ -16,4 +16,7 @@ void sort_names(StringList *names);
 // The parts of a list that commas separate, without empty ones or the space around them.
 StringList split_names(Context *context, const char *joined);
 
+// A name as saved_model_cli gives it: after the prefix, and with underscores for slashes.
+const char *prefixed_name(Context *context, const char *prefix, const char *name);
+
 #endif

@@ -1,0 +1,296 @@
+#include "import/tensorflow/execute.h"
+
+#include "import/tensorflow/guard.h"
+#include "import/tensorflow/loop.h"
+#include "import/tensorflow/step.h"
+
+// What a node gave, the last time that it ran.
+typedef struct Outcome {
+  bool is_alive;
+  const Guard *guard;
+  ValueList outputs;
+  const Guard **output_guards; // of a Switch
+  const Obstacle *obstacle;    // if it is set, it stands for every output
+} Outcome;
+
+typedef struct Run {
+  const Graph *graph;
+  Outcome *outcomes; // by node
+} Run;
+
+// A TF1 loop is lowered by running its frame three times, with LoopCond made dead, true and false.
+// Switches and dead values then pick out the condition, the body and what leads to the Exits.
+typedef enum Phase { PHASE_TEST, PHASE_STEP, PHASE_EXIT } Phase;
+
+typedef struct Pass {
+  const Run *run;
+  Scope *scope;
+  const Guard *guard; // of the whole frame
+  Phase phase;
+  Value condition; // what LoopCond was given
+} Pass;
+
+static void run_frame(Pass *pass, const Frame *frame);
+
+static Value edge_value(const Pass *pass, Edge edge) {
+  const Outcome *source = &pass->run->outcomes[edge.node->index];
+  if (!source->is_alive) {
+    return (Value){VALUE_DEAD};
+  }
+  if (source->obstacle) {
+    return (Value){VALUE_OBSTACLE, .obstacle = source->obstacle};
+  }
+  REQUIRE(pass->scope->context, edge.output < source->outputs.count,
+          "it needs output %d of '%s', which has only %d", edge.output, edge.node->name,
+          source->outputs.count);
+  return source->outputs.at[edge.output];
+}
+
+// The edge is alive.
+static const Guard *edge_guard(const Pass *pass, Edge edge) {
+  const Outcome *source = &pass->run->outcomes[edge.node->index];
+  const Guard *own = source->output_guards ? source->output_guards[edge.output] : NULL;
+  return guard_both(pass->scope, pass->guard, guard_both(pass->scope, source->guard, own));
+}
+
+static Outcome outcome_of(Context *context, const Guard *guard, Value value) {
+  Outcome outcome = {.is_alive = true, .guard = guard};
+  PUSH(context, outcome.outputs, value);
+  return outcome;
+}
+
+// ---- Switch and Merge
+
+static Instruction *selects_output(const Node *node, Instruction *selector, int output, int count) {
+  REQUIRE(context_of(selector), selector->shape->element_count == 1,
+          "its predicate must be a scalar, but is %s",
+          shape_string(context_of(selector), selector->shape));
+  selector = build_reshape(selector, NO_DIMS);
+  if (!node->graph_op->variant) {
+    return truth_of(selector);
+  }
+  // _SwitchN sends an index that is out of range to its last output.
+  Instruction *index = build_convert(selector, TYPE_U32);
+  return build_compare(output == count - 1 ? COMPARE_GE : COMPARE_EQ, index,
+                       build_like(index, output));
+}
+
+static void run_switch(const Pass *pass, const Node *node, ValueList inputs, Outcome *outcome) {
+  Scope *scope = pass->scope;
+  int count = node_output_count(pass->run->graph, node);
+  REQUIRE(scope->context, count > 0 && count <= MAX_TUPLE_LEAVES, "it has %d outputs", count);
+  outcome->output_guards = NEW_ARRAY(scope->context, const Guard *, count);
+  for (int i = 0; i < count; i++) {
+    bool expected = node->graph_op->variant || i == 1;
+    Value predicate = value_read(scope, inputs.at[1]);
+    const Literal *known = NULL;
+    if (predicate.kind != VALUE_OBSTACLE) {
+      predicate = tensor_value(selects_output(node, value_tensor(scope, predicate), i, count));
+      known = constant_value(&scope->lowering->session, predicate.tensor);
+    }
+    bool is_dead = known && literal_get_integer(known, 0) != expected;
+    PUSH(scope->context, outcome->outputs, is_dead ? (Value){VALUE_DEAD} : inputs.at[0]);
+    outcome->output_guards[i] = known ? NULL : guard_create(scope, predicate, expected);
+  }
+}
+
+static Outcome run_merge(const Pass *pass, const Node *node) {
+  Scope *scope = pass->scope;
+  Outcome merged = {0};
+  for (int i = node->inputs.count - 1; i >= 0; i--) {
+    Value value = edge_value(pass, node->inputs.at[i]);
+    if (value.kind == VALUE_DEAD) {
+      continue;
+    }
+    value = node->graph_op->flags & TAKES_REFERENCE ? value : value_read(scope, value);
+    const Guard *guard = edge_guard(pass, node->inputs.at[i]);
+    Value index = tensor_value(build_integer(scope->computation, TYPE_S32, i));
+    const Obstacle *obstacle = merged.obstacle;
+    if (merged.is_alive && !obstacle && !(obstacle = guard_obstacle(guard))) {
+      Instruction *predicate = guard_predicate(scope, guard);
+      value = value_select(scope, predicate, value, merged.outputs.at[0]);
+      index = value_select(scope, predicate, index, merged.outputs.at[1]);
+    }
+    guard = merged.is_alive ? guard_either(scope, guard, merged.guard) : guard;
+    merged = outcome_of(scope->context, guard, value);
+    merged.obstacle = obstacle;
+    PUSH(scope->context, merged.outputs, index);
+  }
+  return merged;
+}
+
+// ---- TF1's loops
+
+typedef struct FrameLoop {
+  const Run *run;
+  const Frame *frame;
+} FrameLoop;
+
+static Pass run_iteration(const Loop *loop, Scope *scope, ValueList values, Phase phase) {
+  const FrameLoop *state = loop->state;
+  Pass pass = {state->run, scope, scope->guard, phase, {VALUE_DEAD}};
+  for (int i = 0; i < values.count; i++) {
+    state->run->outcomes[state->frame->merges.at[i]->index] =
+        outcome_of(scope->context, pass.guard, values.at[i]);
+  }
+  run_frame(&pass, state->frame);
+  lowering_blame(scope->lowering, loop->name);
+  return pass;
+}
+
+static Value test_frame(const Loop *loop, Scope *scope, ValueList values) {
+  Value condition = run_iteration(loop, scope, values, PHASE_TEST).condition;
+  REQUIRE(scope->context, condition.kind != VALUE_DEAD, "the loop has no LoopCond that runs");
+  return condition;
+}
+
+static ValueList step_frame(const Loop *loop, Scope *scope, ValueList values) {
+  const FrameLoop *state = loop->state;
+  Pass pass = run_iteration(loop, scope, values, PHASE_STEP);
+  ValueList next = {0};
+  for (int i = 0; i < values.count; i++) {
+    Value value = edge_value(&pass, state->frame->merges.at[i]->inputs.at[1]);
+    REQUIRE(scope->context, value.kind != VALUE_DEAD, "the loop's '%s' never gets a next value",
+            state->frame->merges.at[i]->name);
+    PUSH(scope->context, next, value);
+  }
+  return next;
+}
+
+static bool is_passed_through(const Node *merge) {
+  Edge next = edge_origin(merge->inputs.at[1].node->inputs.at[0]);
+  return next.node->role == ROLE_SWITCH && edge_origin(next.node->inputs.at[0]).node == merge;
+}
+
+static void run_loop(const Pass *pass, const Frame *frame) {
+  Scope *scope = pass->scope;
+  FrameLoop state = {pass->run, frame};
+  Loop loop = {.name = frame->node->name,
+               .is_invariant = NEW_ARRAY(scope->context, bool, frame->merges.count),
+               .test = test_frame,
+               .step = step_frame,
+               .state = &state};
+  for (int i = 0; i < frame->merges.count; i++) {
+    const Node *merge = frame->merges.at[i];
+    PUSH(scope->context, loop.initial, edge_value(pass, merge->inputs.at[0]));
+    loop.is_invariant[i] = is_passed_through(merge);
+  }
+  run_iteration(&loop, scope, loop_lower(scope, &loop), PHASE_EXIT);
+}
+
+static Outcome run_loop_condition(Pass *pass, const Guard *guard, Value condition) {
+  Scope *scope = pass->scope;
+  pass->condition = condition;
+  if (pass->phase == PHASE_TEST) {
+    return (Outcome){0};
+  }
+  Instruction *forced = build_integer(scope->computation, TYPE_PRED, pass->phase == PHASE_STEP);
+  return outcome_of(scope->context, guard, tensor_value(forced));
+}
+
+// ---- Any node
+
+// Gathers a node's inputs and its guard. Returns false if any of them is dead.
+static bool gather_inputs(const Pass *pass, const Node *node, ValueList *inputs,
+                          const Guard **guard) {
+  Scope *scope = pass->scope;
+  NodeList controls = node->role == ROLE_LOOP ? node->loop->enters : node->controls;
+  for (int i = 0; i < controls.count; i++) {
+    const Outcome *source = &pass->run->outcomes[controls.at[i]->index];
+    if (!source->is_alive) {
+      return false;
+    }
+    *guard = guard_both(scope, *guard, source->guard);
+  }
+  for (int i = 0; i < node->inputs.count; i++) {
+    Value value = edge_value(pass, node->inputs.at[i]);
+    if (value.kind == VALUE_DEAD) {
+      return false;
+    }
+    *guard = guard_both(scope, *guard, edge_guard(pass, node->inputs.at[i]));
+    PUSH(scope->context, *inputs, value);
+  }
+  // An op that we lack might assign a reference, so it must be seen to have one.
+  if (node_is_supported(node) && !(node->graph_op && node->graph_op->flags & TAKES_REFERENCE)) {
+    for (int i = 0; i < inputs->count; i++) {
+      inputs->at[i] = value_read(scope, inputs->at[i]);
+    }
+  }
+  return true;
+}
+
+static Outcome run_node(Pass *pass, const Node *node) {
+  Scope *scope = pass->scope;
+  Outcome outcome = {.is_alive = true, .guard = pass->guard};
+  ValueList inputs = {0};
+  if (node->role == ROLE_MERGE) {
+    return run_merge(pass, node);
+  }
+  if (node->role == ROLE_TRIGGER) {
+    return outcome;
+  }
+  if (!gather_inputs(pass, node, &inputs, &outcome.guard)) {
+    return (Outcome){0};
+  }
+  scope->guard = outcome.guard;
+  if (node->role == ROLE_SWITCH) {
+    run_switch(pass, node, inputs, &outcome);
+  } else if (node->role == ROLE_LOOP) {
+    run_loop(pass, node->loop);
+  } else if (node->role == ROLE_LOOP_CONDITION) {
+    outcome = run_loop_condition(pass, outcome.guard, inputs.at[0]);
+  } else {
+    Step step = step_lower(scope, node, inputs);
+    outcome.outputs = step.outputs;
+    outcome.obstacle = step.obstacle;
+  }
+  scope->guard = pass->guard;
+  return outcome;
+}
+
+static void run_frame(Pass *pass, const Frame *frame) {
+  Lowering *lowering = pass->scope->lowering;
+  if (++lowering->depth > MAX_GRAPH_DEPTH) {
+    context_fail(
+        lowering->context, ERROR_RESOURCE_EXHAUSTED,
+        "functions and loops nest past the limit of %d levels; does a function call itself?",
+        MAX_GRAPH_DEPTH);
+  }
+  for (int i = 0; i < frame->order.count; i++) {
+    const Node *node = frame->order.at[i];
+    Context *context = lowering_blame(lowering, node->name);
+    if (--lowering->steps_left < 0) {
+      context_fail(context, ERROR_RESOURCE_EXHAUSTED,
+                   "the graph grows too large as its functions are inlined and its loops unrolled");
+    }
+    bool is_bound = node->role == ROLE_ARGUMENT || (node->role == ROLE_MERGE && node->loop);
+    if (!is_bound) {
+      pass->run->outcomes[node->index] = run_node(pass, node);
+    }
+  }
+  lowering->depth--;
+}
+
+ValueList graph_execute(Scope *scope, const Graph *graph, ValueList arguments) {
+  Lowering *lowering = scope->lowering;
+  const char *caller = lowering->node_name;
+  Context *scratch = context_create_child(scope->context);
+  Run run = {graph, NEW_ARRAY(scratch, Outcome, graph->nodes.count)};
+  Pass pass = {&run, scope, scope->guard, PHASE_TEST, {VALUE_DEAD}};
+  for (int i = 0; i < arguments.count; i++) {
+    run.outcomes[graph->arguments.at[i]->index] = outcome_of(scratch, NULL, arguments.at[i]);
+  }
+  run_frame(&pass, &graph->root);
+  ValueList results = {0};
+  for (int i = 0; i < graph->results.count; i++) {
+    Edge edge = graph->results.at[i];
+    lowering_blame(lowering, edge.node->name);
+    Value value = value_read(scope, edge_value(&pass, edge));
+    REQUIRE(scratch, value.kind != VALUE_DEAD,
+            "it has no value, since it is on the side of a Switch that is never taken");
+    PUSH(scope->context, results, value);
+  }
+  lowering_blame(lowering, caller);
+  context_destroy(scratch);
+  return results;
+}

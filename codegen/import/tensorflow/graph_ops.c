@@ -1,0 +1,166 @@
+// The table of graph ops, and those among them that only pass values along.
+#include "import/tensorflow/graph_ops.h"
+
+#include "import/config.h"
+#include "import/tensorflow/list.h"
+#include "import/tensorflow/step.h"
+#include "import/tensorflow/variables.h"
+
+static void lower_nothing(Step *step) {
+  (void)step;
+}
+
+static void lower_first(Step *step) {
+  step_output(step, step->inputs.at[0]);
+}
+
+static void lower_all(Step *step) {
+  step->outputs = step->inputs;
+}
+
+static void lower_placeholder(Step *step) {
+  Lowering *lowering = step->scope->lowering;
+  if (node_dtype(step->node->def, "dtype") != TF__DATA_TYPE__DT_RESOURCE) {
+    step_block(step, "a fetch depends on this placeholder, which is not fed; add a feed for it to "
+                     "the config");
+  } else if (variable_is_declared(lowering->variables, step->node->name)) {
+    step_output(step,
+                (Value){VALUE_HANDLE, .resource = variable_handle(lowering, step->node->def)});
+  } else {
+    step_block(step, "this placeholder stands for a variable, whose value is not in the graph; "
+                     "compile a SavedModel instead, or list it as a variable in the config");
+  }
+}
+
+// A function may run many times, and its weights must not be copied for each.
+static void lower_constant(Step *step) {
+  Lowering *lowering = step->scope->lowering;
+  const NodeDef *def = step->node->def;
+  const Literal *literal = map_get_pointer(&lowering->constants, def);
+  int dtype = node_dtype(def, "dtype");
+  if (literal) {
+    step_output_tensor(step, build_constant(step->scope->computation, literal));
+  } else if (dtype != TF__DATA_TYPE__DT_INVALID && type_from_dtype(dtype) == TYPE_INVALID) {
+    step_block(step,
+               string_printf(step->context,
+                             "a fetch depends on this constant of type %s, which compiled code "
+                             "cannot hold; feed or fetch the numeric tensors around it instead",
+                             tensor_type_string(step->context, dtype, NULL)));
+  } else {
+    step_lower_ordinary(step, step->node->op_type);
+    literal = step->outputs.at[0].tensor->attributes.literal;
+    map_put_pointer(lowering->context, &lowering->constants, def, (void *)literal);
+  }
+}
+
+static void lower_filler(Step *step) {
+  step_block(step, "it has no value, and only pads the results of a branch")->is_filler = true;
+}
+
+// Gradients of branches wrap their intermediate values, one each, in optionals.
+static void lower_optional(Step *step) {
+  REQUIRE(step->context, step->inputs.count == 1, "only optionals of one value are supported");
+  lower_first(step);
+}
+
+static void lower_zeros_like(Step *step) {
+  if (step->inputs.at[0].kind == VALUE_LIST) {
+    step_output(step, list_value(list_zeros_like(step->scope, step->inputs.at[0].list)));
+  } else {
+    step_lower_ordinary(step, step->node->op_type);
+  }
+}
+
+static void lower_add_n(Step *step) {
+  if (step->inputs.at[0].kind != VALUE_LIST) {
+    step_lower_ordinary(step, step->node->op_type);
+    return;
+  }
+  const List *sum = step->inputs.at[0].list;
+  for (int i = 1; i < step->inputs.count; i++) {
+    sum = list_add(step->scope, sum, value_list(step->scope, step->inputs.at[i]));
+  }
+  step_output(step, list_value(sum));
+}
+
+enum { PASSES = TAKES_OBSTACLES, PASSES_REFERENCE = TAKES_OBSTACLES | TAKES_REFERENCE };
+
+static const GraphOp BASIC[] = {
+    // The ordinary registry has these too, for tensors.
+    {"AddN", 1, "sum", lower_add_n, 0, ROLE_NONE, 0},
+    {"Const", 0, "output", lower_constant, 0, ROLE_NONE, 0},
+    {"Identity", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},
+    {"IdentityN", 0, "output*T", lower_all, 0, ROLE_IDENTITY, PASSES},
+    {"Snapshot", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},
+    {"StopGradient", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},
+    {"ZerosLike", 1, "y", lower_zeros_like, 0, ROLE_NONE, 0},
+
+    {"Placeholder", 0, "output", lower_placeholder, 0, ROLE_PLACEHOLDER, 0},
+    {"PlaceholderV2", 0, "output", lower_placeholder, 0, ROLE_PLACEHOLDER, 0},
+    {"PlaceholderWithDefault", 1, "output", lower_first, 0, ROLE_NONE, PASSES},
+    {"RefIdentity", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES_REFERENCE},
+    {"FakeParam", 0, "output", lower_filler, 0, ROLE_NONE, 0},
+    {"OptionalNone", 0, "optional", lower_filler, 0, ROLE_NONE, 0},
+    {"OptionalFromValue", 1, "optional", lower_optional, 0, ROLE_NONE, PASSES},
+    {"OptionalGetValue", 1, "components*output_types", lower_first, 0, ROLE_NONE, PASSES},
+
+    {"NoOp", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+    {"Assert", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+    {"Print", 1, "output", lower_first, 0, ROLE_NONE, PASSES},
+    {"PrintV2", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+    {"DisableCopyOnRead", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+    {"StackCloseV2", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+    {"TensorArrayCloseV3", 0, "", lower_nothing, 0, ROLE_NONE, PASSES},
+
+    {"Switch", 2, "output_false,output_true", NULL, 0, ROLE_SWITCH, 0},
+    {"RefSwitch", 2, "output_false,output_true", NULL, 0, ROLE_SWITCH, TAKES_REFERENCE},
+    {"_SwitchN", 2, "outputs*num_outs", NULL, 1, ROLE_SWITCH, 0},
+    {"Merge", 1, "output,value_index", NULL, 0, ROLE_MERGE, 0},
+    {"RefMerge", 1, "output,value_index", NULL, 0, ROLE_MERGE, TAKES_REFERENCE},
+    {"Enter", 1, "output", lower_first, 0, ROLE_ENTER, PASSES},
+    {"RefEnter", 1, "output", lower_first, 0, ROLE_ENTER, PASSES_REFERENCE},
+    {"Exit", 1, "output", lower_first, 0, ROLE_EXIT, PASSES},
+    {"RefExit", 1, "output", lower_first, 0, ROLE_EXIT, PASSES_REFERENCE},
+    {"NextIteration", 1, "output", lower_first, 0, ROLE_NEXT_ITERATION, PASSES},
+    {"RefNextIteration", 1, "output", lower_first, 0, ROLE_NEXT_ITERATION, PASSES_REFERENCE},
+    {"LoopCond", 1, "output", NULL, 0, ROLE_LOOP_CONDITION, 0},
+    {"ControlTrigger", 0, "", NULL, 0, ROLE_TRIGGER, 0},
+};
+
+static const GraphOpFamily BASIC_OPS = GRAPH_OP_FAMILY(BASIC);
+
+static const GraphOp *graph_op_at(int index) {
+  static const GraphOpFamily *const families[] = {&BASIC_OPS, &FUNCTION_OPS, &VARIABLE_OPS,
+                                                  &LIST_OPS, &TENSOR_ARRAY_OPS};
+  for (size_t i = 0; i < COUNT_OF(families); index -= families[i++]->count) {
+    if (index < families[i]->count) {
+      return &families[i]->ops[index];
+    }
+  }
+  return NULL;
+}
+
+const GraphOp *graph_op_find(const char *name) {
+  const GraphOp *op = NULL;
+  for (int i = 0; (op = graph_op_at(i)) && !string_equal(op->name, name);) {
+    i++;
+  }
+  return op;
+}
+
+const char *graph_op_name(int index) {
+  for (int i = 0; graph_op_at(i); i++) {
+    if (!op_type_find(graph_op_at(i)->name) && index-- == 0) {
+      return graph_op_at(i)->name;
+    }
+  }
+  return NULL;
+}
+
+int graph_op_count(void) {
+  int count = 0;
+  for (int i = 0; graph_op_at(i); i++) {
+    count += !op_type_find(graph_op_at(i)->name);
+  }
+  return count;
+}
