@@ -1,0 +1,54 @@
+# The examples that compile one model and link it to one C file, as an application would.
+
+PYTHON ?= python3
+EXAMPLES := $(BUILD)/examples
+
+# $(call model_example,FOLDER,MODEL) links examples/FOLDER/main.c to MODEL.o.
+define model_example
+$(EXAMPLES)/$(1)/$(1): examples/$(1)/main.c $(EXAMPLES)/$(1)/$(2).o $(RUNTIME) $(HEADERS)
+	$(CC) -O2 $(SANITIZE_FLAGS) -I$(BUILD)/include -I$$(@D) $$(filter-out %.h,$$^) -lm -o $$@
+tidy/examples/$(1)/main.c: TIDY_FLAGS += -isystem $(EXAMPLES)/$(1)
+tidy/examples/$(1)/main.c: $(EXAMPLES)/$(1)/$(3)$(2).o
+endef
+$(eval $(call model_example,digits,digits))
+$(eval $(call model_example,streaming,lowpass))
+$(eval $(call model_example,minilm,minilm,lint/))
+
+.PHONY: demo example-streaming example-minilm
+
+$(EXAMPLES)/digits/digits: examples/digits/samples.h
+$(EXAMPLES)/digits/digits.o: examples/digits/digits.hlo $(HLOCC)
+	$(HLOCC) $< -o $(basename $@)
+
+demo: $(EXAMPLES)/digits/digits all ## compile a digit classifier and run it; DIGIT=7 picks the image
+	@$< $(DIGIT)
+
+$(EXAMPLES)/streaming/lowpass.o: examples/streaming/lowpass.mlir examples/streaming/sections.npy \
+  $(HLOCC)
+	$(HLOCC) $< -o $(basename $@) --state=state:0 --bind=sections=$(word 2,$^) --flush_denormals
+
+example-streaming: $(EXAMPLES)/streaming/streaming ## run a filter that keeps its state between runs
+	@$<
+
+$(EXAMPLES)/minilm/minilm.mlir: examples/minilm/export.py
+	$(PYTHON) $< $(@D)
+
+$(EXAMPLES)/minilm/minilm.o: $(EXAMPLES)/minilm/minilm.mlir $(HLOCC)
+	$(HLOCC) $< -o $(basename $@) --target_cpu=native
+
+example-minilm: $(EXAMPLES)/minilm/minilm ## download all-MiniLM-L6-v2 and run it from C (needs JAX)
+	@$< <$(<D)/sentences.txt
+
+# The linter needs only a header of that name, which any model gives without a download.
+tidy/examples/minilm/main.c: TIDY_FLAGS += -isystem $(EXAMPLES)/minilm/lint
+$(EXAMPLES)/minilm/lint/minilm.o: examples/digits/digits.hlo $(HLOCC)
+	@$(HLOCC) $< -o $(basename $@)
+
+.PHONY: test-examples
+test: test-examples
+test-examples: $(EXAMPLES)/digits/digits $(EXAMPLES)/streaming/streaming
+	@for digit in 0 1 2 3 4 5 6 7 8 9; do $< $$digit | grep -q "like a $$digit" || \
+	  { echo "FAIL  $< $$digit"; exit 1; }; done
+	@echo "PASS  $<"
+	@$(word 2,$^) >$(word 2,$^).log || { cat $(word 2,$^).log; echo "FAIL  $(word 2,$^)"; exit 1; }
+	@echo "PASS  $(word 2,$^)"
