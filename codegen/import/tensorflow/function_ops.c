@@ -55,7 +55,7 @@ static Branches lower_each_branch(const Step *step, FunctionList functions) {
                        .roots = NEW_ARRAY(context, InstructionList, functions.count)};
   Map seen = {0};
   for (int i = 0; i < functions.count; i++) {
-    Scope *scope = scope_create(step->scope->lowering, step->scope, "branch");
+    Scope *scope = scope_open(step->scope->lowering, step->scope, "branch");
     branches.scopes[i] = scope;
     branches.results[i] = function_call(scope, functions.at[i], branch_arguments(step));
     REQUIRE(context, branches.results[i].count == branches.results[0].count,
@@ -121,7 +121,7 @@ static void lower_conditional(Step *step, Instruction *selector, FunctionList fu
     }
     Value value = value_with_leaves(step->context, models.at[i], leaves);
     if (i < output_count) {
-      step_output(step, value);
+      step_output_value(step, value);
     } else {
       resource_write(step->scope, branches.written.at[i - output_count], value);
     }

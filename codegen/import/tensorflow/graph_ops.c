@@ -11,7 +11,7 @@ static void lower_nothing(Step *step) {
 }
 
 static void lower_first(Step *step) {
-  step_output(step, step->inputs.at[0]);
+  step_output_value(step, step->inputs.at[0]);
 }
 
 static void lower_all(Step *step) {
@@ -24,8 +24,8 @@ static void lower_placeholder(Step *step) {
     step_block(step, "a fetch depends on this placeholder, which is not fed; add a feed for it to "
                      "the config");
   } else if (variable_is_declared(lowering->variables, step->node->name)) {
-    step_output(step,
-                (Value){VALUE_HANDLE, .resource = variable_handle(lowering, step->node->def)});
+    step_output_value(
+        step, (Value){VALUE_HANDLE, .resource = variable_handle(lowering, step->node->def)});
   } else {
     step_block(step, "this placeholder stands for a variable, whose value is not in the graph; "
                      "compile a SavedModel instead, or list it as a variable in the config");
@@ -65,7 +65,7 @@ static void lower_optional(Step *step) {
 
 static void lower_zeros_like(Step *step) {
   if (step->inputs.at[0].kind == VALUE_LIST) {
-    step_output(step, list_value(list_zeros_like(step->scope, step->inputs.at[0].list)));
+    step_output_value(step, list_value(list_zeros_like(step->scope, step->inputs.at[0].list)));
   } else {
     step_lower_ordinary(step, step->node->op_type);
   }
@@ -80,7 +80,7 @@ static void lower_add_n(Step *step) {
   for (int i = 1; i < step->inputs.count; i++) {
     sum = list_add(step->scope, sum, value_list(step->scope, step->inputs.at[i]));
   }
-  step_output(step, list_value(sum));
+  step_output_value(step, list_value(sum));
 }
 
 enum { PASSES = TAKES_OBSTACLES, PASSES_REFERENCE = TAKES_OBSTACLES | TAKES_REFERENCE };

@@ -277,7 +277,7 @@ const List *list_scatter(Scope *scope, const List *list, Instruction *indices, I
   return overwritten(scope, list, apply_op(scope, op, LIST(buffer, indices, items)));
 }
 
-List *list_split(Scope *scope, Instruction *tensor, const Literal *lengths) {
+List *list_of_pieces(Scope *scope, Instruction *tensor, const Literal *lengths) {
   Context *context = scope->context;
   REQUIRE(context, lengths && literal_is_splat(lengths),
           "the lengths must be compile-time constants, and all equal");

@@ -58,7 +58,7 @@ const List *list_pop(Scope *scope, const List *list, Value *item);
 
 // The elements joined along their first axis, and the s64 length of each; and the reverse.
 Instruction *list_concatenate(Scope *scope, const List *list, Instruction **lengths);
-List *list_split(Scope *scope, Instruction *tensor, const Literal *lengths);
+List *list_of_pieces(Scope *scope, Instruction *tensor, const Literal *lengths);
 
 const List *list_zeros_like(Scope *scope, const List *list);
 const List *list_add(Scope *scope, const List *left, const List *right);

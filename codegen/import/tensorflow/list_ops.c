@@ -26,7 +26,7 @@ static ElementType element_type(const Step *step) {
 }
 
 static void output_list(Step *step, const List *list) {
-  step_output(step, list_value(list));
+  step_output_value(step, list_value(list));
 }
 
 static void lower_reserve(Step *step) {
@@ -106,7 +106,7 @@ static void lower_concat(Step *step) {
 
 static void lower_split(Step *step) {
   const Literal *lengths = step_known(step, 2);
-  output_list(step, list_split(step->scope, step_tensor(step, 0), lengths));
+  output_list(step, list_of_pieces(step->scope, step_tensor(step, 0), lengths));
 }
 
 static void lower_resize(Step *step) {
@@ -126,7 +126,7 @@ static void lower_push_back(Step *step) {
 static void lower_pop_back(Step *step) {
   Value item;
   output_list(step, list_pop(step->scope, hinted(step, input_list(step), 1), &item));
-  step_output(step, item);
+  step_output_value(step, item);
 }
 
 static const GraphOp OPS[] = {

@@ -33,7 +33,7 @@ Instruction *truth_of(Instruction *tensor) {
 
 static Scope *open_scope(const WhileBuilder *builder, const char *name, ValueList *values) {
   const Loop *loop = builder->loop;
-  Scope *scope = scope_create(builder->scope->lowering, builder->scope, name);
+  Scope *scope = scope_open(builder->scope->lowering, builder->scope, name);
   scope->is_loop = true;
   for (int i = 0; i < loop->initial.count; i++) {
     const Value *outer = &loop->initial.at[i];

@@ -25,7 +25,7 @@ void lowering_fail_on(Lowering *lowering, const Obstacle *obstacle) {
                obstacle->reason ? ERROR_INVALID_ARGUMENT : ERROR_UNIMPLEMENTED, "%s", reason);
 }
 
-Scope *scope_create(Lowering *lowering, Scope *parent, const char *name) {
+Scope *scope_open(Lowering *lowering, Scope *parent, const char *name) {
   Scope *scope = NEW(lowering->context, Scope);
   *scope = (Scope){.lowering = lowering,
                    .context = lowering->context,

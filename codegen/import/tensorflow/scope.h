@@ -74,7 +74,7 @@ struct Scope {
   ResourceList written; // of those made outside
 };
 
-Scope *scope_create(Lowering *lowering, Scope *parent, const char *name);
+Scope *scope_open(Lowering *lowering, Scope *parent, const char *name);
 
 // An instruction of this scope or of any around it, as one of this scope. What is known at compile
 // time is rebuilt rather than passed, so that it stays known.

@@ -18,12 +18,12 @@ int64_t step_constant_int(const Step *step, int number, const char *meaning) {
   return literal_get_integer(known, 0);
 }
 
-void step_output(Step *step, Value value) {
+void step_output_value(Step *step, Value value) {
   PUSH(step->context, step->outputs, value);
 }
 
 void step_output_tensor(Step *step, Instruction *tensor) {
-  step_output(step, tensor_value(tensor));
+  step_output_value(step, tensor_value(tensor));
 }
 
 Obstacle *step_block(Step *step, const char *reason) {

@@ -26,7 +26,7 @@ Instruction *step_tensor(const Step *step, int number);
 const Literal *step_known(const Step *step, int number); // NULL if it is not known until the run
 int64_t step_constant_int(const Step *step, int number, const char *meaning);
 
-void step_output(Step *step, Value value);
+void step_output_value(Step *step, Value value);
 void step_output_tensor(Step *step, Instruction *tensor);
 
 // Makes every output an obstacle.

@@ -27,7 +27,7 @@ static void store(const Step *step, const List *list) {
 }
 
 static void output_handle(Step *step, Resource *resource) {
-  step_output(step, (Value){VALUE_HANDLE, .resource = resource});
+  step_output_value(step, (Value){VALUE_HANDLE, .resource = resource});
 }
 
 // The flow is a number with no meaning, whose edges put the ops in order.
@@ -99,7 +99,7 @@ static void lower_concat(Step *step) {
 
 static void lower_split(Step *step) {
   const Literal *lengths = step_known(step, 2);
-  const List *parts = list_split(step->scope, step_tensor(step, 1), lengths);
+  const List *parts = list_of_pieces(step->scope, step_tensor(step, 1), lengths);
   Instruction *indices = build_iota(step->scope->computation, TYPE_S32, DIMS(parts->capacity), 0);
   bool adds = input_resource(step)->accumulates;
   store(step, list_scatter(step->scope, contents(step), indices, parts->buffer, adds));
@@ -115,13 +115,13 @@ static void lower_stack(Step *step) {
 
 static void lower_push(Step *step) {
   store(step, list_push(step->scope, contents(step), step->inputs.at[1]));
-  step_output(step, step->inputs.at[1]);
+  step_output_value(step, step->inputs.at[1]);
 }
 
 static void lower_pop(Step *step) {
   Value item;
   store(step, list_pop(step->scope, contents(step), &item));
-  step_output(step, item);
+  step_output_value(step, item);
 }
 
 static const GraphOp OPS[] = {

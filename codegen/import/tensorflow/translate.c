@@ -31,7 +31,7 @@ static void lower_graph(void *argument) {
   Translation *translation = argument;
   Lowering *lowering = &translation->lowering;
   const Graph *graph = lowering->graph;
-  lowering->entry = scope_create(lowering, NULL, "main");
+  lowering->entry = scope_open(lowering, NULL, "main");
   lowering->module->entry = lowering->entry->computation;
   lowering->depth = 0;
   translation->parameters.count = 0;

@@ -24,13 +24,13 @@ void step_write_variable(const Step *step, int number, Instruction *tensor) {
 // TF1's ops return the variable that they assign.
 static void output_any_reference(Step *step) {
   if (step->node->graph_op->flags & TAKES_REFERENCE) {
-    step_output(step, step->inputs.at[0]);
+    step_output_value(step, step->inputs.at[0]);
   }
 }
 
 static void lower_variable(Step *step) {
   Resource *resource = variable_handle(step->scope->lowering, step->node->def);
-  step_output(step, (Value){(ValueKind)step_variant(step), .resource = resource});
+  step_output_value(step, (Value){(ValueKind)step_variant(step), .resource = resource});
 }
 
 static void lower_read(Step *step) {
