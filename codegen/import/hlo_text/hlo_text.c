@@ -98,11 +98,7 @@ static Instruction *parse_operation(HloParser *parser) {
   statement.place = scanner_place(scanner, scanner->at);
   context_set_place(context, statement.place);
   op->name = scanner_word(scanner, "an opcode");
-  Opcode opcode = OPCODE_COUNT;
-  if (!opcode_from_name(op->name, &opcode)) {
-    xla_check_opcode(context, op->name);
-    opcode = OPCODE_COUNT;
-  }
+  Opcode opcode = xla_find_opcode(context, op->name);
   parse_parentheses(parser, opcode, op);
   hlo_parse_attributes(parser, opcode, &statement);
   if (op->operands.count > 0) {

@@ -1,6 +1,4 @@
 // Shapes, layouts and literals in HLO text.
-#include <inttypes.h>
-
 #include "import/hlo_text/parser.h"
 
 bool hlo_sees_shape(const Scanner *scanner) {
@@ -119,25 +117,6 @@ static void refuse_if_elided(Scanner *scanner) {
              "with print_large_constants set (for dumps, --xla_dump_large_constants=true)");
 }
 
-static void parse_axis(Scanner *scanner, Literal *literal, int axis, int64_t *position) {
-  const Shape *shape = literal->shape;
-  if (axis == shape->dims.count) {
-    scanner_element(scanner, literal, (*position)++);
-    return;
-  }
-  int64_t size = shape->dims.at[axis];
-  int64_t count = 0;
-  scanner_expect(scanner, "{");
-  for (; scanner_next_item(scanner, count, "}"); count++) {
-    REQUIRE_AT(scanner, scanner->at, count < size, "there are too many values for axis %d of %s",
-               axis, shape_string(scanner->context, shape));
-    parse_axis(scanner, literal, axis + 1, position);
-  }
-  REQUIRE_AT(scanner, scanner->previous_end - 1, count == size || shape->element_count == 0,
-             "axis %d of %s needs %" PRId64 " values, not %" PRId64, axis,
-             shape_string(scanner->context, shape), size, count);
-}
-
 const Literal *hlo_parse_literal(HloParser *parser, const Shape *shape) {
   Scanner *scanner = &parser->scanner;
   REQUIRE_AT(scanner, scanner->at, shape->type != TYPE_TOKEN, "a constant cannot be a token");
@@ -146,8 +125,7 @@ const Literal *hlo_parse_literal(HloParser *parser, const Shape *shape) {
   scanner_require_room(scanner, shape);
   Literal *literal = module_create_literal(parser->module, shape);
   if (shape->type != TYPE_TUPLE) {
-    int64_t position = 0;
-    parse_axis(scanner, literal, 0, &position);
+    scanner_array(scanner, literal);
     return literal;
   }
   scanner_expect(scanner, "(");

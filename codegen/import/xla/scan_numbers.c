@@ -1,4 +1,5 @@
 // The scanner's numbers.
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -125,7 +126,7 @@ static void take_real(Scanner *scanner, ElementType type, void *data) {
   memcpy(data, &bits, (size_t)type_size(type));
 }
 
-void scanner_element(Scanner *scanner, Literal *literal, int64_t position) {
+static void take_element(Scanner *scanner, Literal *literal, int64_t position) {
   ElementType type = literal->shape->type;
   char *data = (char *)literal->data + position * type_size(type);
   if (!type_is_complex(type)) {
@@ -137,6 +138,31 @@ void scanner_element(Scanner *scanner, Literal *literal, int64_t position) {
   scanner_expect(scanner, ",");
   take_real(scanner, type_real_part(type), data + type_size(type) / 2);
   scanner_expect(scanner, ")");
+}
+
+static void take_axis(Scanner *scanner, Literal *literal, int axis, int64_t *position) {
+  const Shape *shape = literal->shape;
+  if (axis == shape->dims.count) {
+    take_element(scanner, literal, (*position)++);
+    return;
+  }
+  bool is_hlo = scanner->dialect == DIALECT_HLO;
+  int64_t size = shape->dims.at[axis];
+  int64_t count = 0;
+  scanner_expect(scanner, is_hlo ? "{" : "[");
+  for (; scanner_next_item(scanner, count, is_hlo ? "}" : "]"); count++) {
+    REQUIRE_AT(scanner, scanner->at, count < size, "there are too many values for axis %d of %s",
+               axis, shape_string(scanner->context, shape));
+    take_axis(scanner, literal, axis + 1, position);
+  }
+  REQUIRE_AT(scanner, scanner->previous_end - 1, count == size || shape->element_count == 0,
+             "axis %d of %s needs %" PRId64 " values, not %" PRId64, axis,
+             shape_string(scanner->context, shape), size, count);
+}
+
+void scanner_array(Scanner *scanner, Literal *literal) {
+  int64_t position = 0;
+  take_axis(scanner, literal, 0, &position);
 }
 
 float scanner_float(Scanner *scanner) {

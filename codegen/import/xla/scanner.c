@@ -48,6 +48,13 @@ Scanner scanner_create(Context *context, const Source *source, Dialect dialect) 
   return scanner;
 }
 
+Scanner scanner_at(const Scanner *scanner, const char *at) {
+  Scanner other = *scanner;
+  other.at = at;
+  other.previous_end = at;
+  return other;
+}
+
 // ---- Failure
 
 Place scanner_place(const Scanner *scanner, const char *at) {

@@ -18,6 +18,9 @@ typedef struct Scanner {
 
 Scanner scanner_create(Context *context, const Source *source, Dialect dialect);
 
+// A second cursor over the same text, at a token that was passed earlier.
+Scanner scanner_at(const Scanner *scanner, const char *at);
+
 // ---- Failure
 
 Place scanner_place(const Scanner *scanner, const char *at);
@@ -76,8 +79,9 @@ int64_t scanner_integer(Scanner *scanner);
 Dims scanner_integer_list(Scanner *scanner, const char *open, const char *close);
 bool scanner_boolean(Scanner *scanner);
 
-// One element of an array. A float in hexadecimal gives the bits, and "(a, b)" is complex.
-void scanner_element(Scanner *scanner, Literal *literal, int64_t position);
+// Fills in a scalar, or an array from its nested lists. A float in hexadecimal gives the bits, and
+// "(a, b)" is complex.
+void scanner_array(Scanner *scanner, Literal *literal);
 float scanner_float(Scanner *scanner);
 
 // Fails unless the rest of the text is long enough to hold this many elements, so that a wrong

@@ -117,17 +117,16 @@ static Instruction *translate_comparison(Computation *computation, const XlaOp *
   return build(computation, OP_COMPARE, op->shape, op->operands, op->called, &attributes);
 }
 
-// The axes from the slowest in memory to the fastest.
-static Dims memory_order(Context *context, const Layout *layout, int rank) {
+Dims layout_memory_order(Context *context, const Layout *layout, int rank) {
   if (layout && layout->is_tiled) {
-    REFUSE(context, "a bitcast of a tiled layout is not supported; use the HLO from before XLA "
+    REFUSE(context, "a tiled layout is not supported; use the HLO from before XLA "
                     "optimised it, or compile it for the CPU");
   }
   Dims order = dims_range(0, rank);
   if (layout && layout->minor_to_major.count > 0) {
     REQUIRE(context,
             layout->minor_to_major.count == rank && dims_are_axes(layout->minor_to_major, rank),
-            "bitcast: a layout must list each axis once");
+            "a layout must list each axis once");
     for (int i = 0; i < rank; i++) {
       order.at[i] = layout->minor_to_major.at[rank - 1 - i];
     }
@@ -153,8 +152,8 @@ static Instruction *translate_bitcast(Computation *computation, const XlaOp *op)
               shape_byte_size(shape) == shape_byte_size(operand->shape),
           "bitcast: its shape must be an array with as many bytes as %s",
           shape_string(context, operand->shape));
-  Dims from = memory_order(context, op->operand_layout, rank_of(operand));
-  Dims to = memory_order(context, op->layout, shape->dims.count);
+  Dims from = layout_memory_order(context, op->operand_layout, rank_of(operand));
+  Dims to = layout_memory_order(context, op->layout, shape->dims.count);
   Instruction *bytes = reinterpret(build_transpose(operand, from), shape->type);
   Instruction *result =
       build_transpose(build_reshape(bytes, dims_select(shape->dims, to)), dims_inverse(to));
@@ -207,10 +206,10 @@ static const ForeignOp *find_foreign(const char *name) {
   return word_position(old_comparisons, name) >= 0 ? &comparison : NULL;
 }
 
-void xla_check_opcode(Context *context, const char *name) {
+Opcode xla_find_opcode(Context *context, const char *name) {
   Opcode opcode = OP_ADD;
   if (opcode_from_name(name, &opcode)) {
-    return;
+    return opcode;
   }
   const ForeignOp *foreign = find_foreign(name);
   if (!foreign) {
@@ -219,6 +218,7 @@ void xla_check_opcode(Context *context, const char *name) {
   if (foreign->advice) {
     REFUSE(context, "%s is not supported: %s", name, foreign->advice);
   }
+  return OPCODE_COUNT;
 }
 
 // ---- Ops that we have, in forms that we do not
@@ -319,14 +319,9 @@ static Instruction *translate_native(Computation *computation, Opcode opcode, co
 
 Instruction *xla_translate(Computation *computation, const XlaOp *op) {
   Context *context = computation->module->context;
-  Opcode opcode = OP_ADD;
-  Instruction *result = NULL;
-  if (opcode_from_name(op->name, &opcode)) {
-    result = translate_native(computation, opcode, op);
-  } else {
-    xla_check_opcode(context, op->name);
-    result = find_foreign(op->name)->translate(computation, op);
-  }
+  Opcode opcode = xla_find_opcode(context, op->name);
+  Instruction *result = opcode == OPCODE_COUNT ? find_foreign(op->name)->translate(computation, op)
+                                               : translate_native(computation, opcode, op);
   REQUIRE(context, !op->shape || shape_equal(op->shape, result->shape),
           "%s: its shape must be %s, not %s", op->name, shape_string(context, result->shape),
           shape_string(context, op->shape));

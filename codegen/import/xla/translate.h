@@ -10,6 +10,9 @@ typedef struct Layout {
   bool is_tiled;
 } Layout;
 
+// The axes from the slowest in memory to the fastest. A NULL layout is row-major.
+Dims layout_memory_order(Context *context, const Layout *layout, int rank);
+
 typedef struct XlaOp {
   const char *name;   // of the opcode, as in HLO text
   const Shape *shape; // NULL where the rest determines it
@@ -23,8 +26,8 @@ typedef struct XlaOp {
   bool has_source;              // whether a collective-permute sends anything to the device
 } XlaOp;
 
-// Fails, with advice, if `name` is an opcode that we do not translate.
-void xla_check_opcode(Context *context, const char *name);
+// OPCODE_COUNT for one that we translate into others. Fails, with advice, on one that we refuse.
+Opcode xla_find_opcode(Context *context, const char *name);
 
 // Returns a new instruction, so that the caller may name it. The strings of `op` are copied.
 Instruction *xla_translate(Computation *computation, const XlaOp *op);
