@@ -242,7 +242,6 @@ static void lay_out(Assigner *assigner, Computation *computation, Call call) {
 static Call bind_entry(Assigner *assigner) {
   const Computation *entry = assigner->analysis->module->entry;
   const Boundary *boundary = boundary_of(assigner->analysis, entry);
-  const int64_t *pins = assigner->options->fetch_offsets;
   Site *inputs = NEW_ARRAY(assigner->context, Site, entry->parameters.count);
   for (int i = 0; i < entry->parameters.count; i++) {
     INVARIANT(assigner->context, entry->parameters.at[i]->shape->leaf_count == 1);
@@ -254,8 +253,6 @@ static Call bind_entry(Assigner *assigner) {
       outputs[leaf] = inputs[boundary->outputs[leaf].input];
     } else if (boundary->outputs[leaf].kind == OUTPUT_FRESH) {
       outputs[leaf] = add_array_block(assigner, shape_leaf(entry->root->shape, leaf));
-      outputs[leaf].block->is_pinned = pins != NULL;
-      outputs[leaf].block->offset = pins ? pins[leaf] : 0;
     }
   }
   return (Call){.inputs = inputs, .outputs = outputs};

@@ -79,14 +79,13 @@ static void attempt(Packer *packer) {
   BlockList blocks = packer->blocks;
   occupancy_clear(packer->occupancy);
   for (int i = 0; i < blocks.count; i++) {
-    queue_push(packer->context, &packer->queue,
-               blocks.at[i]->is_pinned ? INT64_MAX : packer->priorities[i], i);
+    queue_push(packer->context, &packer->queue, packer->priorities[i], i);
   }
   int64_t size = 0;
   while (packer->queue.count) {
     int index = queue_pop(&packer->queue);
     const Block *block = blocks.at[index];
-    int64_t offset = block->is_pinned ? block->offset : find_best_fit(packer, block);
+    int64_t offset = find_best_fit(packer, block);
     for (int e = 0; e < block->extents.count; e++) {
       Extent extent = block->extents.at[e];
       occupancy_add(packer->occupancy, extent.first_step, extent.last_step,

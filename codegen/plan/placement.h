@@ -18,7 +18,6 @@ typedef struct Block {
   VECTOR(Extent) extents;
   int64_t size;
   int alignment;
-  bool is_pinned; // its offset is given
   int64_t offset;
 } Block;
 

@@ -33,9 +33,6 @@ typedef struct PlanOptions {
   int pointer_size;
   int alignment;        // of the arena, of scratch, and of any buffer that is at least as large
   int64_t memory_limit; // on the arena; 0 for none
-  // NULL, or where each fetch must end: the offsets that a plan of the same model for another CPU
-  // chose, so that one header serves both.
-  const int64_t *fetch_offsets;
 } PlanOptions;
 
 typedef struct Plan Plan;

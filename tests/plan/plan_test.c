@@ -82,18 +82,6 @@ START_TEST(the_interface_lists_args_then_fetches) {
 }
 END_TEST
 
-START_TEST(fetches_can_be_pinned) {
-  Module *module = test_parse_kernels(
-      X FLIP("a", "x") FLIP("b", "a") " ROOT out = (f32[256], f32[256]) tuple(b, x)", "");
-  int64_t offsets[] = {4096, 64};
-  Plan *plan = plan_module(
-      module, &(PlanOptions){.pointer_size = 8, .alignment = 64, .fetch_offsets = offsets});
-  ck_assert_int_eq(plan_location(plan, module->entry->root, 0).offset, 4096);
-  ck_assert_int_eq(plan_location(plan, module->entry->root, 1).offset, 64);
-  ck_assert_int_eq(plan_interface(plan)->arena_bytes, 5120);
-}
-END_TEST
-
 START_TEST(side_effects_keep_their_order) {
   Module *module = test_parse_kernels(
       X
@@ -126,7 +114,7 @@ static Limited limit_skip_connection(const char *early, int64_t limit) {
   const char *text = string_printf(
       test_context(),
       X "%s" FLIP("a", "early") FLIP("b", "a") " c = f32[256] add(early, b)\n" RETURN("c"), early);
-  return (Limited){test_parse_kernels(text, ""), {8, 64, limit, NULL}, NULL};
+  return (Limited){test_parse_kernels(text, ""), {8, 64, limit}, NULL};
 }
 
 static const char *const cheap_values[] = {
@@ -164,7 +152,7 @@ START_TEST(a_32_bit_target_refuses_what_it_cannot_address) {
   Limited limited = {test_parse_kernels(" a = f32[600000000] iota(), iota_dimension=0\n"
                                         " ROOT out = (f32[600000000]) tuple(a)",
                                         ""),
-                     {4, 64, 0, NULL},
+                     {4, 64, 0},
                      NULL};
   test_expect_failure(plan_limited, &limited, "the arena takes 2400000000 bytes, and a 32-bit");
 }
@@ -202,8 +190,7 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("plan", EACH(the_arena_is_as_small_as_it_can_be, arenas),
                ONCE(scratch_shares_the_arena_over_time),
-               ONCE(the_interface_lists_args_then_fetches), ONCE(fetches_can_be_pinned),
-               ONCE(side_effects_keep_their_order),
+               ONCE(the_interface_lists_args_then_fetches), ONCE(side_effects_keep_their_order),
                EACH(a_limit_has_cheap_values_recomputed, cheap_values),
                ONCE(a_limit_that_cannot_be_met_shows_the_peak),
                ONCE(a_32_bit_target_refuses_what_it_cannot_address),
