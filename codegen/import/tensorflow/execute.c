@@ -210,9 +210,10 @@ static bool gather_inputs(const Pass *pass, const Node *node, ValueList *inputs,
     *guard = guard_both(scope, *guard, edge_guard(pass, node->inputs.at[i]));
     PUSH(scope->context, *inputs, value);
   }
-  // An op that we lack might assign a reference, so it must be seen to have one.
-  if (node_is_supported(node) && !(node->graph_op && node->graph_op->flags & TAKES_REFERENCE)) {
-    for (int i = 0; i < inputs->count; i++) {
+  bool takes_reference = node->graph_op && node->graph_op->flags & TAKES_REFERENCE;
+  for (int i = 0; i < inputs->count && !takes_reference; i++) {
+    // An op that we lack might assign a variable that it is given directly, which must show.
+    if (node_is_supported(node) || node->inputs.at[i].node->role == ROLE_IDENTITY) {
       inputs->at[i] = value_read(scope, inputs->at[i]);
     }
   }

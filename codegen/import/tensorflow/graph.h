@@ -104,7 +104,8 @@ void graph_add_result(Graph *graph, Edge edge); // once all the feeds are there
 // Links the nodes that the results and `roots` depend on. Others may be as broken as they like.
 void graph_prune(Graph *graph, NodeList roots);
 
-// Finds the loops, and orders each one's nodes: as in the file, where the edges leave a choice.
+// Finds the loops, and orders each one's nodes. Where the edges leave a choice, assignments come
+// before reads, and otherwise the order is the file's.
 void graph_order(Graph *graph);
 
 // ---- Nodes

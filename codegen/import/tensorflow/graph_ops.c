@@ -89,7 +89,8 @@ static const GraphOp BASIC[] = {
     // The ordinary registry has these too, for tensors.
     {"AddN", 1, "sum", lower_add_n, 0, ROLE_NONE, 0},
     {"Const", 0, "output", lower_constant, 0, ROLE_NONE, 0},
-    {"Identity", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},
+    // TensorFlow's Identity shares a TF1 variable's memory, and so sees later assignments.
+    {"Identity", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES_REFERENCE},
     {"IdentityN", 0, "output*T", lower_all, 0, ROLE_IDENTITY, PASSES},
     {"Snapshot", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},
     {"StopGradient", 1, "output", lower_first, 0, ROLE_IDENTITY, PASSES},

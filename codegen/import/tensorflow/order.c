@@ -11,6 +11,13 @@ typedef struct PathEntry {
 
 typedef VECTOR(PathEntry) Path;
 
+typedef struct Sorter {
+  const Graph *graph;
+  Visit *visits; // by node
+  Path path;
+  NodeList order;
+} Sorter;
+
 static int dependency_count(const Node *node) {
   return node->inputs.count + node->controls.count;
 }
@@ -37,34 +44,43 @@ static _Noreturn void reject_cycle(const Graph *graph, Path path, const Node *re
          quote_names(context, names));
 }
 
-static NodeList sort_nodes(const Graph *graph) {
-  Context *context = graph->library->context;
-  Visit *visits = NEW_ARRAY(context, Visit, graph->nodes.count);
-  NodeList order = {0};
-  Path path = {0};
-  for (int i = 0; i < graph->nodes.count; i++) {
-    if (graph->nodes.at[i]->is_needed && visits[i] == UNVISITED) {
-      PUSH(context, path, (PathEntry){graph->nodes.at[i], 0});
+// Appends a node to the order, after whatever it depends on.
+static void visit(Sorter *sorter, Node *root) {
+  Context *context = sorter->graph->library->context;
+  Path *path = &sorter->path;
+  if (root->is_needed && sorter->visits[root->index] == UNVISITED) {
+    PUSH(context, *path, (PathEntry){root, 0});
+  }
+  while (path->count > 0) {
+    PathEntry *top = &path->at[path->count - 1];
+    sorter->visits[top->node->index] = ON_PATH;
+    if (top->next == dependency_count(top->node)) {
+      sorter->visits[top->node->index] = FINISHED;
+      PUSH(context, sorter->order, top->node);
+      path->count--;
+      continue;
     }
-    while (path.count > 0) {
-      PathEntry *top = &path.at[path.count - 1];
-      visits[top->node->index] = ON_PATH;
-      if (top->next == dependency_count(top->node)) {
-        visits[top->node->index] = FINISHED;
-        PUSH(context, order, top->node);
-        path.count--;
-        continue;
-      }
-      Node *source = dependency_at(top->node, top->next++);
-      if (source && visits[source->index] == ON_PATH) {
-        reject_cycle(graph, path, source);
-      }
-      if (source && visits[source->index] == UNVISITED) {
-        PUSH(context, path, (PathEntry){source, 0});
-      }
+    Node *source = dependency_at(top->node, top->next++);
+    if (source && sorter->visits[source->index] == ON_PATH) {
+      reject_cycle(sorter->graph, *path, source);
+    }
+    if (source && sorter->visits[source->index] == UNVISITED) {
+      PUSH(context, *path, (PathEntry){source, 0});
     }
   }
-  return order;
+}
+
+static NodeList sort_nodes(const Graph *graph) {
+  Sorter sorter = {graph, .visits = NEW_ARRAY(graph->library->context, Visit, graph->nodes.count)};
+  for (int i = 0; i < graph->nodes.count; i++) {
+    if (graph->nodes.at[i]->role == ROLE_EFFECT) {
+      visit(&sorter, graph->nodes.at[i]);
+    }
+  }
+  for (int i = 0; i < graph->nodes.count; i++) {
+    visit(&sorter, graph->nodes.at[i]);
+  }
+  return sorter.order;
 }
 
 // ---- Frames
