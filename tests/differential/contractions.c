@@ -1,0 +1,261 @@
+// Generates dots, convolutions, the layers around them, and linear algebra.
+#include <math.h>
+
+#include "base/arithmetic.h"
+#include "differential/generator.h"
+
+enum { WORK_PER_ELEMENT = 40 };
+
+static Value weights_value(Scope *scope, ElementType type, Dims dims) {
+  return one_in(scope, 3) ? shaped_value(scope, type, dims) : constant_value(scope, type, dims);
+}
+
+// Bounds the operands of a sum of `depth` products. Returns the type of its result.
+static ElementType fit_operands(Scope *scope, Value *lhs, Value *rhs, int64_t depth,
+                                Value *result) {
+  ElementType type = type_of(lhs->at);
+  double terms = (double)depth * (type_is_complex(type) ? 2 : 1);
+  if (type_size(type) < 4 && type != TYPE_PRED && (one_in(scope, 2) || terms > 64)) {
+    type = type_is_float(type) ? TYPE_F32 : TYPE_S32;
+  }
+  double limit = fmin(sqrt(exact_limit(type) / fmax(terms, 1)), 30);
+  *lhs = bounded(scope, *lhs, limit);
+  *rhs = bounded(scope, *rhs, limit);
+  *result = mixed(*lhs, *rhs, NULL);
+  result->bound = lhs->bound * rhs->bound * terms;
+  return type;
+}
+
+// Scales and offsets, mostly for each channel, and perhaps a residual and a ReLU.
+static Value add_epilogue(Scope *scope, Value x, int64_t channel_axis) {
+  static const Opcode opcodes[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY};
+  ElementType type = type_of(x.at);
+  if (!(kind_of(type) & (INTEGERS | FLOATS)) || rank_of(x.at) == 0) {
+    return x;
+  }
+  for (int64_t steps = between(scope, 0, 4); steps > 0 && 30 * (x.bound + 1) < exact_limit(type);
+       steps--) {
+    Dims axes =
+        one_in(scope, 4) ? random_axes(scope, rank_of(x.at), one_in(scope, 2)) : DIMS(channel_axis);
+    Value other = constant_value(scope, type, dims_select(dims_of(x.at), axes));
+    other.at = build_broadcast(other.at, dims_of(x.at), axes);
+    Opcode opcode = ONE_OF(scope, opcodes);
+    if (opcode != OP_MULTIPLY && one_in(scope, 5)) {
+      other = bounded(scope, shaped_value(scope, type, dims_of(x.at)), 30);
+    }
+    double bound = opcode == OP_MULTIPLY ? x.bound * other.bound : x.bound + other.bound;
+    bool swaps = one_in(scope, 4);
+    x = mixed(x, other, build_binary(opcode, swaps ? other.at : x.at, swaps ? x.at : other.at));
+    x.bound = bound;
+  }
+  return one_in(scope, 2) ? moved(x, build_binary(OP_MAXIMUM, x.at, build_like(x.at, 0))) : x;
+}
+
+static Dims arranged(Dims sizes, Dims places) {
+  return dims_select(sizes, dims_inverse(places));
+}
+
+static Dims usual_or_random_order(Scope *scope, int rank) {
+  return one_in(scope, 2) ? dims_range(0, rank) : random_permutation(scope, rank);
+}
+
+void add_dot(Scope *scope) {
+  Context *context = scope->generator->context;
+  Value lhs = array_value(scope, ALL_KINDS);
+  int rank = rank_of(lhs.at);
+  Dims order = usual_or_random_order(scope, rank);
+  int summed = one_in(scope, 4) ? (int)between(scope, 0, minimum(rank, 2)) : 1;
+  int batched = one_in(scope, 3) ? (int)between(scope, 0, rank - summed) : 0;
+  DotAxes axes = {.lhs_batch = dims_slice(order, 0, batched),
+                  .lhs_contracting = dims_slice(order, rank - summed, rank)};
+  Dims shared =
+      dims_select(dims_of(lhs.at), dims_join(context, axes.lhs_batch, axes.lhs_contracting));
+  int64_t depth = dims_product(dims_slice(shared, batched, shared.count));
+  int64_t room = scope->generator->max_elements * minimum(WORK_PER_ELEMENT, 4 * depth) /
+                 lhs.at->shape->element_count;
+  for (int64_t siblings = one_in(scope, 5) ? 2 : 1; siblings > 0; siblings--) {
+    int free_count = one_in(scope, 4) ? (int)between(scope, 0, 2) : 1;
+    Dims sizes = dims_join(context, shared, random_dims(scope, free_count, room));
+    Dims places = usual_or_random_order(scope, sizes.count);
+    axes.rhs_batch = dims_slice(places, 0, batched);
+    axes.rhs_contracting = dims_slice(places, batched, shared.count);
+    Value rhs = weights_value(scope, type_of(lhs.at), arranged(sizes, places));
+    Value result;
+    ElementType type = fit_operands(scope, &lhs, &rhs, depth, &result);
+    DotAxes swapped = {axes.rhs_batch, axes.lhs_batch, axes.rhs_contracting, axes.lhs_contracting};
+    result.at = one_in(scope, 6) ? build_dot(rhs.at, lhs.at, &swapped, type)
+                                 : build_dot(lhs.at, rhs.at, &axes, type);
+    keep(scope, add_epilogue(scope, result, rank_of(result.at) - 1));
+  }
+}
+
+static Window random_kernel_window(Scope *scope, int count) {
+  static const int64_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 5};
+  Window window = window_of_sizes(dims_filled(count, count > 2 ? 2 : ONE_OF(scope, sizes)));
+  bool is_odd = one_in(scope, 3);
+  bool is_padded = one_in(scope, 2);
+  int64_t stride = one_in(scope, 4) ? 2 : 1;
+  for (int axis = 0; axis < count; axis++) {
+    window.strides.at[axis] = stride;
+    window.padding_low.at[axis] = is_padded ? (window.sizes.at[axis] - 1) / 2 : 0;
+    window.padding_high.at[axis] = is_padded ? window.sizes.at[axis] / 2 : 0;
+    if (is_odd) {
+      window.sizes.at[axis] = between(scope, 1, 3);
+      window.strides.at[axis] = between(scope, 1, 3);
+      window.padding_low.at[axis] = between(scope, -1, 3);
+      window.padding_high.at[axis] = between(scope, 0, 3);
+      window.base_dilations.at[axis] = one_in(scope, 3) ? between(scope, 2, 3) : 1;
+      window.window_dilations.at[axis] = one_in(scope, 3) ? 2 : 1;
+      window.reversals.at[axis] = one_in(scope, 3);
+    }
+  }
+  return window;
+}
+
+// Batch, spatial axes, feature.
+static Dims random_image_layout(Scope *scope, int rank) {
+  if (rank > 2 && one_in(scope, 3)) {
+    Dims channels_first = dims_range(1, rank + 1);
+    channels_first.at[0] = 0;
+    channels_first.at[rank - 1] = 1;
+    return channels_first;
+  }
+  return one_in(scope, 4) ? random_permutation(scope, rank) : dims_range(0, rank);
+}
+
+static int64_t random_divisor(Scope *scope, int64_t number) {
+  int64_t divisor = one_in(scope, 2) ? number : between(scope, 2, 4);
+  return number % divisor == 0 ? divisor : 1;
+}
+
+// The operands are finite, since padding may be skipped or multiplied, and Winograd mixes pixels.
+// It also rounds, so a float result is snapped to the whole number that it should be.
+void add_convolution(Scope *scope) {
+  Value input = array_value(scope, NUMBERS);
+  if (rank_of(input.at) < 3 || rank_of(input.at) > 5) {
+    int rank = one_in(scope, 3) ? (int)between(scope, 2, 5) : 4;
+    Dims dims = dims_filled(rank, 1);
+    for (int axis = 1; axis < rank; axis++) {
+      dims.at[axis] = random_size(
+          scope, axis + 1 < rank ? 13 : 4 * scope->generator->max_elements / dims_product(dims));
+    }
+    input = shaped_value(scope, type_of(input.at), dims);
+  }
+  int rank = rank_of(input.at);
+  int last = rank - 1;
+  Dims in = random_image_layout(scope, rank);
+  Dims out = one_in(scope, 4) ? random_image_layout(scope, rank) : in;
+  Dims own = usual_or_random_order(scope, rank);
+  ConvolutionAxes axes = {in.at[0],
+                          in.at[last],
+                          dims_slice(in, 1, last),
+                          own.at[last - 1],
+                          own.at[last],
+                          dims_slice(own, 0, last - 1),
+                          out.at[0],
+                          out.at[last],
+                          dims_slice(out, 1, last),
+                          1,
+                          1};
+  int64_t features = size_of(input.at, axes.input_feature);
+  if (one_in(scope, 3)) {
+    axes.feature_group_count = random_divisor(scope, features);
+  } else if (one_in(scope, 8)) {
+    axes.batch_group_count = random_divisor(scope, size_of(input.at, axes.input_batch));
+  }
+  Window window = random_kernel_window(scope, rank - 2);
+  int64_t groups = axes.feature_group_count * axes.batch_group_count;
+  int64_t room = 2 * WORK_PER_ELEMENT * scope->generator->max_elements /
+                 input.at->shape->element_count / dims_product(window.sizes);
+  Dims sizes = window.sizes;
+  sizes.at[sizes.count++] = features / axes.feature_group_count;
+  int64_t depth = dims_product(sizes);
+  sizes.at[sizes.count++] =
+      groups * (groups > 4 && !one_in(scope, 4) ? 1 : random_size(scope, room));
+  Value kernel =
+      finite_only(bounded(scope, weights_value(scope, type_of(input.at), arranged(sizes, own)), 4));
+  input = finite_only(bounded(scope, input, 8));
+  Value result;
+  ElementType type = fit_operands(scope, &input, &kernel, depth, &result);
+  if (rank > 2 && one_in(scope, 4)) {
+    input.at = build_pad_axis(input.at, build_scalar(scope->computation, type_of(input.at), 0),
+                              in.at[1], 1, 2);
+  }
+  result.at = build_convolution(input.at, kernel.at, &window, &axes, type);
+  result = add_epilogue(scope, result, axes.output_feature);
+  if (kind_of(type) & (FLOATS | COMPLEXES) && dims_equal(window.sizes, DIMS(3, 3))) {
+    result.at = snapped(result.at, 0).at;
+  }
+  keep(scope, result);
+}
+
+// ---- Ops whose answers are whole numbers only up to rounding
+
+static ElementType wide_float(Scope *scope) {
+  return one_in(scope, 3) ? TYPE_F64 : TYPE_F32;
+}
+
+void add_batch_norm(Scope *scope) {
+  Value x = array_value(scope, FLOATS);
+  x = finite_only(bounded(scope, converted(scope, x, wide_float(scope)), 8));
+  Attributes attributes = {.number = between(scope, 0, rank_of(x.at) - 1), .epsilon = 0.125F};
+  Dims channels = DIMS(size_of(x.at, attributes.number));
+  Instruction *scale = constant_value(scope, type_of(x.at), channels).at;
+  Instruction *offset = constant_value(scope, type_of(x.at), channels).at;
+  Instruction *mean = constant_value(scope, type_of(x.at), channels).at;
+  Instruction *variance = build_like(mean, 0.125);
+  if (one_in(scope, 2)) {
+    keep(scope, snapped(build_with(OP_BATCH_NORM_INFERENCE, NULL,
+                                   LIST(x.at, scale, offset, mean, variance), attributes),
+                        100));
+    return;
+  }
+  Instruction *gradient = constant_value(scope, type_of(x.at), dims_of(x.at)).at;
+  Instruction *three =
+      one_in(scope, 2)
+          ? build_with(OP_BATCH_NORM_TRAINING, NULL, LIST(x.at, scale, offset), attributes)
+          : build_with(OP_BATCH_NORM_GRAD, NULL, LIST(x.at, scale, mean, variance, gradient),
+                       attributes);
+  keep(scope, rounded(build_get_tuple_element(three, (int)between(scope, 0, 2)), 1000));
+}
+
+void add_fft(Scope *scope) {
+  Dims dims = random_dims(scope, (int)between(scope, 1, 3), 200);
+  Attributes attributes = {.dims =
+                               dims_slice(dims, (int)between(scope, 0, dims.count - 1), dims.count),
+                           .fft_type = (FftType)between(scope, FFT_FORWARD, FFT_REAL)};
+  ElementType type = wide_float(scope);
+  type = attributes.fft_type == FFT_REAL ? type : type_complex_of(type);
+  Value x = finite_only(bounded(scope, shaped_value(scope, type, dims), 8));
+  Instruction *spectrum = build_with(OP_FFT, NULL, LIST(x.at), attributes);
+  keep(scope, rounded(spectrum, 8 * (double)dims_product(attributes.dims)));
+  static const FftType inverses[] = {FFT_INVERSE, FFT_FORWARD, FFT_INVERSE_REAL};
+  attributes.fft_type = inverses[attributes.fft_type];
+  keep(scope, snapped(build_with(OP_FFT, NULL, LIST(spectrum), attributes), x.bound));
+}
+
+// The diagonal dominates, so that the systems are well conditioned.
+void add_triangular(Scope *scope) {
+  ElementType type = wide_float(scope);
+  int64_t order = random_size(scope, 17);
+  Dims batch = random_dims(scope, (int)between(scope, 0, 1), 3);
+  Dims square = dims_join(scope->generator->context, batch, DIMS(order, order));
+  Instruction *on_diagonal =
+      build_compare(COMPARE_EQ, build_iota(scope->computation, TYPE_S32, square, batch.count),
+                    build_iota(scope->computation, TYPE_S32, square, batch.count + 1));
+  Attributes attributes = {.lower = one_in(scope, 2)};
+  type = one_in(scope, 5) ? type_complex_of(type) : type;
+  Instruction *a = finite_only(bounded(scope, shaped_value(scope, type, square), 4)).at;
+  a = build_multiply(build_select(on_diagonal, build_like(a, 128), a), build_like(a, 1.0 / 128));
+  if (one_in(scope, 3)) {
+    keep(scope, rounded(build_with(OP_CHOLESKY, NULL, LIST(a), attributes), 1));
+    return;
+  }
+  attributes.left_side = one_in(scope, 2);
+  attributes.unit_diagonal = one_in(scope, 3);
+  attributes.transpose_a = (Transposition)between(scope, TRANSPOSE_NONE, TRANSPOSE_ADJOINT);
+  square.at[batch.count + attributes.left_side] = random_size(scope, 9);
+  Instruction *b = finite_only(bounded(scope, shaped_value(scope, type, square), 4)).at;
+  keep(scope,
+       rounded(build_with(OP_TRIANGULAR_SOLVE, NULL, LIST(build_add(a, a), b), attributes), 16));
+}

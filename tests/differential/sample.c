@@ -1,0 +1,219 @@
+#include "differential/sample.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/arithmetic.h"
+#include "differential/generator.h"
+#include "hlo/evaluator.h"
+
+enum { MAX_OUTPUTS = 8, ULPS = 8 };
+
+static const struct {
+  GeneratorStep *step;
+  int weight;
+} steps[] = {
+    {add_arithmetic, 30},
+    {add_bitcast, 1},
+    {add_comparison, 2},
+    {add_conversion, 4},
+    {add_function, 5},
+    {add_rounding, 2},
+    {add_selection, 5},
+    {add_broadcast, 4},
+    {add_concatenate, 4},
+    {add_dynamic_slice, 5},
+    {add_gather, 3},
+    {add_iota, 1},
+    {add_pad, 4},
+    {add_reshape, 8},
+    {add_reverse, 2},
+    {add_scatter, 3},
+    {add_slice, 6},
+    {add_transpose, 8},
+    {add_arg_extremum, 1},
+    {add_reduce, 8},
+    {add_reduce_window, 3},
+    {add_scan, 1},
+    {add_select_and_scatter, 1},
+    {add_sort, 2},
+    {add_topk, 1},
+    {add_batch_norm, 1},
+    {add_convolution, 8},
+    {add_dot, 10},
+    {add_fft, 1},
+    {add_triangular, 1},
+    {add_call, 2},
+    {add_conditional, 3},
+    {add_loop, 4},
+    {add_map, 1},
+    {add_recurrence, 1},
+};
+
+void add_steps(Scope *scope, int count) {
+  int total = 0;
+  for (size_t i = 0; i < COUNT_OF(steps); i++) {
+    total += steps[i].weight;
+  }
+  for (; count > 0; count--) {
+    size_t chosen = 0;
+    for (int64_t lot = between(scope, 0, total - 1); lot >= steps[chosen].weight; chosen++) {
+      lot -= steps[chosen].weight;
+    }
+    steps[chosen].step(scope);
+  }
+}
+
+// Turns a value into a copy of a new parameter that is given what it held.
+static void cut(Generator *generator, Instruction *value) {
+  Computation *entry = value->parent;
+  entry->root = value;
+  const Literal *held = evaluate_computation(generator->context, entry, generator->arguments.at);
+  PUSH(generator->context, generator->arguments, held);
+  Instruction *parameter = build_parameter(entry, value->shape);
+  value->opcode = OP_COPY;
+  value->attributes = NO_ATTRIBUTES;
+  value->called.count = 0;
+  value->operands.count = 0;
+  PUSH(generator->context, value->operands, parameter);
+}
+
+static void add_output(Sample *sample, InstructionList *outputs, Value value) {
+  PUSH(sample->module->context, *outputs, value.at);
+  PUSH(sample->module->context, sample->tolerances, value.tolerance);
+}
+
+// The values that nothing uses, and a few that something does.
+static InstructionList choose_outputs(Scope *scope, Sample *sample) {
+  InstructionList outputs = {0};
+  computation_refresh(scope->computation);
+  for (int i = scope->values.count - 1; i >= 0 && outputs.count < MAX_OUTPUTS; i--) {
+    if (scope->values.at[i].at->users.count == 0 || outputs.count == 0 || one_in(scope, 12)) {
+      add_output(sample, &outputs, scope->values.at[i]);
+    }
+  }
+  return outputs;
+}
+
+// Some of the last parameters become variables.
+static void add_variables(Scope *scope, Sample *sample, InstructionList *outputs) {
+  int count = scope->computation->parameters.count;
+  sample->variable_count = one_in(scope, 3) ? (int)between(scope, 0, minimum(count, 3)) : 0;
+  scope->depth++; // so that no more parameters are made
+  for (int i = count - sample->variable_count; i < count; i++) {
+    const Instruction *variable = scope->computation->parameters.at[i];
+    add_output(sample, outputs, shaped_value(scope, type_of(variable), dims_of(variable)));
+  }
+}
+
+static void drop_unused_parameters(Generator *generator, Computation *entry) {
+  int kept = 0;
+  for (int i = 0; i < entry->parameters.count; i++) {
+    if (entry->parameters.at[i]->users.count > 0) {
+      entry->parameters.at[i]->attributes.number = kept;
+      generator->arguments.at[kept] = generator->arguments.at[i];
+      entry->parameters.at[kept++] = entry->parameters.at[i];
+    }
+  }
+  entry->parameters.count = generator->arguments.count = kept;
+  computation_remove_dead(entry);
+}
+
+static void note_used_values(const Scope *scope, Sample *sample) {
+  InstructionList live = scope->computation->instructions;
+  for (int i = 0; i < sample->value_count; i++) {
+    const Instruction *value = scope->values.at[i].at;
+    sample->is_used[i] = value->opcode != OP_PARAMETER && value->position >= 0 &&
+                         value->position < live.count && live.at[value->position] == value;
+  }
+}
+
+Sample sample_create(Context *context, const Recipe *recipe) {
+  Generator generator = {
+      .context = context, .module = module_create(context, "sample"), .state = recipe->seed};
+  Scope scope = {.generator = &generator,
+                 .computation = computation_create(generator.module, "main")};
+  generator.module->entry = scope.computation;
+  generator.max_elements = recipe->seed % 64 == 63 ? 20000 : one_in(&scope, 2) ? 100 : 600;
+  generator.has_wild_inputs = one_in(&scope, 4);
+  generator.usual_type = one_in(&scope, 3) ? random_type(&scope, ALL_KINDS) : TYPE_F32;
+  any_value(&scope);
+  add_steps(&scope, (int)between(&scope, 2, generator.max_elements > 1000 ? 5 : 16));
+
+  Sample sample = {.module = generator.module,
+                   .value_count = (int)minimum(scope.values.count, MAX_SAMPLE_VALUES)};
+  InstructionList outputs = {0};
+  if (recipe->output == ALL_OUTPUTS) {
+    outputs = choose_outputs(&scope, &sample);
+    add_variables(&scope, &sample, &outputs);
+  } else {
+    add_output(&sample, &outputs, scope.values.at[recipe->output]);
+  }
+  for (int i = 0; i < sample.value_count; i++) {
+    if (recipe->is_cut[i]) {
+      cut(&generator, scope.values.at[i].at);
+    }
+  }
+  scope.computation->root = build_tuple(scope.computation, outputs);
+  for (int i = 0; i < generator.module->computations.count; i++) {
+    computation_remove_dead(generator.module->computations.at[i]);
+  }
+  if (sample.variable_count == 0) {
+    drop_unused_parameters(&generator, scope.computation);
+  }
+  module_refresh(generator.module);
+  note_used_values(&scope, &sample);
+  sample.arguments.at = generator.arguments.at;
+  sample.arguments.count = generator.arguments.count;
+  return sample;
+}
+
+// ---- Comparing
+
+static bool parts_match(double want, double got, double allowed) {
+  return want == got || (isnan(want) && isnan(got)) ||
+         (isfinite(want) && fabs(want - got) <= allowed);
+}
+
+static bool elements_match(const Literal *want, const Literal *got, int64_t position,
+                           Tolerance tolerance) {
+  ElementType part = type_real_part(want->shape->type);
+  if (!type_is_float(part)) {
+    return literal_get_integer(want, position) == literal_get_integer(got, position);
+  }
+  double real = literal_get_double(want, position);
+  double imaginary = literal_get_imaginary(want, position);
+  double error = part == TYPE_F64   ? ULPS * DBL_EPSILON
+                 : part == TYPE_F32 ? ULPS * FLT_EPSILON
+                                    : 4 / exact_limit(part);
+  double least_normal = part == TYPE_F16 ? 0x1p-14 : part == TYPE_F64 ? DBL_MIN : FLT_MIN;
+  double size = hypot(real, imaginary) * (part == want->shape->type ? 1 : 4);
+  double allowed = tolerance.is_rounded ? error * (size + tolerance.scale + least_normal) : 0;
+  return parts_match(real, literal_get_double(got, position), allowed) &&
+         parts_match(imaginary, literal_get_imaginary(got, position), allowed);
+}
+
+static const char *element_text(Context *context, const Literal *literal, int64_t position) {
+  if (type_is_integer(literal->shape->type)) {
+    return string_printf(context, "%lld", (long long)literal_get_integer(literal, position));
+  }
+  return type_is_complex(literal->shape->type)
+             ? string_printf(context, "(%.17g, %.17g)", literal_get_double(literal, position),
+                             literal_get_imaginary(literal, position))
+             : string_printf(context, "%.17g", literal_get_double(literal, position));
+}
+
+const char *sample_mismatch(const Sample *sample, int number, const Literal *expected,
+                            const void *got) {
+  Context *context = sample->module->context;
+  const Literal *want = expected->members[number];
+  Literal actual = {.shape = want->shape, .data = (void *)got};
+  for (int64_t i = 0; i < want->shape->element_count; i++) {
+    if (!elements_match(want, &actual, i, sample->tolerances.at[number])) {
+      return string_printf(context, "element %lld of output %d is %s, but should be %s",
+                           (long long)i, number, element_text(context, &actual, i),
+                           element_text(context, want, i));
+    }
+  }
+  return NULL;
+}
