@@ -12,23 +12,16 @@ static Instruction *lower_scatter(Op *op) {
       op, array_put((Opcode)op->type->variant, op_input(op, 0), op_input(op, 1), op_input(op, 2)));
 }
 
-// A vector of indices is a list of scalar ones, if the updates say so.
-static Instruction *scatter_nd(Opcode opcode, Instruction *x, Instruction *indices,
-                               Instruction *updates) {
-  bool is_list = rank_of(indices) == 1 && rank_of(updates) == rank_of(x);
-  return (is_list ? array_put : array_put_nd)(opcode, x, indices, updates);
-}
-
 static Instruction *lower_scatter_nd_into(Op *op) {
-  return output_or_update(
-      op, scatter_nd((Opcode)op->type->variant, op_input(op, 0), op_input(op, 1), op_input(op, 2)));
+  return output_or_update(op, array_put_nd((Opcode)op->type->variant, op_input(op, 0),
+                                           op_input(op, 1), op_input(op, 2)));
 }
 
 static Instruction *lower_scatter_nd(Op *op) {
   Instruction *updates = op_input(op, 1);
   Instruction *zeros = build_filled(op->computation, type_of(updates), op_constant_shape(op, 2), 0);
-  return scatter_nd(type_of(updates) == TYPE_PRED ? OP_OR : OP_ADD, zeros, op_input(op, 0),
-                    updates);
+  return array_put_nd(type_of(updates) == TYPE_PRED ? OP_OR : OP_ADD, zeros, op_input(op, 0),
+                      updates);
 }
 
 static Instruction *lower_sparse_to_dense(Op *op) {

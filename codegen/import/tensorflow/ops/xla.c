@@ -1,0 +1,187 @@
+// The ops of tensorflow.compiler.tf2xla that stand for one HLO op each, on one device.
+#include "hlo/random.h"
+#include "import/tensorflow/ops/family.h"
+#include "proto/hlo.pb-c.h"
+#include "proto/tensorflow.pb-c.h"
+#include "proto/wire.h"
+
+static const void *dimension_numbers(const Op *op, const ProtobufCMessageDescriptor *descriptor) {
+  op_string(op, "dimension_numbers", NULL); // checks that it is one
+  ProtobufCBinaryData bytes = op_attribute(op, "dimension_numbers")->s;
+  return proto_unpack(op->context, descriptor, (Bytes){(const char *)bytes.data, bytes.len});
+}
+
+static Dims dims_of_list(const Op *op, const int64_t *values, size_t count) {
+  Dims dims = NO_DIMS;
+  for (size_t i = 0; i < count; i++) {
+    dims_push(op->context, &dims, values[i]);
+  }
+  return dims;
+}
+
+#define FIELD_DIMS(op, message, field) dims_of_list(op, (message)->field, (message)->n_##field)
+
+static ElementType result_type(const Op *op) {
+  return op_dtype(op, "preferred_element_type", type_of(op_input(op, 0)));
+}
+
+static Instruction *lower_dot(Op *op) {
+  const Hlo__DotDimensions *numbers = dimension_numbers(op, &hlo__dot_dimensions__descriptor);
+  DotAxes axes = {
+      .lhs_batch = FIELD_DIMS(op, numbers, lhs_batch_dimensions),
+      .rhs_batch = FIELD_DIMS(op, numbers, rhs_batch_dimensions),
+      .lhs_contracting = FIELD_DIMS(op, numbers, lhs_contracting_dimensions),
+      .rhs_contracting = FIELD_DIMS(op, numbers, rhs_contracting_dimensions),
+  };
+  return build_dot(op_input(op, 0), op_input(op, 1), &axes, result_type(op));
+}
+
+static Instruction *lower_convolution(Op *op) {
+  enum { INPUT, KERNEL, STRIDES, PADDING, BASE_DILATIONS, WINDOW_DILATIONS, GROUP_COUNT };
+  const Hlo__ConvolutionDimensions *numbers =
+      dimension_numbers(op, &hlo__convolution_dimensions__descriptor);
+  ConvolutionAxes axes = {
+      .input_batch = numbers->input_batch_dimension,
+      .input_feature = numbers->input_feature_dimension,
+      .input_spatial = FIELD_DIMS(op, numbers, input_spatial_dimensions),
+      .kernel_input_feature = numbers->kernel_input_feature_dimension,
+      .kernel_output_feature = numbers->kernel_output_feature_dimension,
+      .kernel_spatial = FIELD_DIMS(op, numbers, kernel_spatial_dimensions),
+      .output_batch = numbers->output_batch_dimension,
+      .output_feature = numbers->output_feature_dimension,
+      .output_spatial = FIELD_DIMS(op, numbers, output_spatial_dimensions),
+      .feature_group_count = op_constant_int(op, GROUP_COUNT),
+      .batch_group_count = op_int(op, "batch_group_count", 1),
+  };
+  Instruction *kernel = op_input(op, KERNEL);
+  REQUIRE(op->context, dims_are_axes(axes.kernel_spatial, rank_of(kernel)),
+          "dimension_numbers names an axis that the kernel lacks");
+  Window window = window_of_sizes(dims_select(dims_of(kernel), axes.kernel_spatial));
+  Padding padding = op_constant_pairs(op, PADDING, window.sizes.count, -INT32_MAX);
+  window.strides = op_constant_ints(op, STRIDES);
+  window.padding_low = padding.low;
+  window.padding_high = padding.high;
+  window.base_dilations = op_constant_ints(op, BASE_DILATIONS);
+  window.window_dilations = op_constant_ints(op, WINDOW_DILATIONS);
+  return build_convolution(op_input(op, INPUT), kernel, &window, &axes, result_type(op));
+}
+
+static Instruction *lower_gather(Op *op) {
+  const Hlo__IndexingDimensions *numbers =
+      dimension_numbers(op, &hlo__indexing_dimensions__descriptor);
+  IndexingAxes axes = {
+      .window = FIELD_DIMS(op, numbers, window),
+      .collapsed = FIELD_DIMS(op, numbers, collapsed),
+      .index_map = FIELD_DIMS(op, numbers, index_map),
+      .operand_batching = FIELD_DIMS(op, numbers, operand_batching),
+      .indices_batching = FIELD_DIMS(op, numbers, indices_batching),
+      .index_vector = numbers->index_vector,
+  };
+  return build_gather(op_input(op, 0), op_input(op, 1), &axes, op_constant_ints(op, 2));
+}
+
+static InstructionList start_indices(const Op *op, int number) {
+  int rank = rank_of(op_input(op, 0));
+  op_require_dims(op, number, DIMS(rank));
+  InstructionList starts = {0};
+  for (int axis = 0; axis < rank; axis++) {
+    PUSH(op->context, starts, array_element(op_input(op, number), axis));
+  }
+  return starts;
+}
+
+static Instruction *lower_dynamic_slice(Op *op) {
+  return build_dynamic_slice(op_input(op, 0), start_indices(op, 1), op_constant_ints(op, 2));
+}
+
+static Instruction *lower_dynamic_update_slice(Op *op) {
+  return build_dynamic_update_slice(op_input(op, 0), op_input(op, 1), start_indices(op, 2));
+}
+
+static Instruction *lower_pad(Op *op) {
+  Padding padding = {op_constant_ints(op, 2), op_constant_ints(op, 3), op_constant_ints(op, 4)};
+  return build_pad(op_input(op, 0), op_scalar(op, 1), &padding);
+}
+
+// Gives the operand of lower rank the other's, with its axes at broadcast_dims.
+static Instruction *lower_broadcast_helper(Op *op) {
+  Instruction *operands[] = {op_input(op, 0), op_input(op, 1)};
+  Dims axes = op_constant_ints(op, 2);
+  int low = rank_of(operands[1]) <= rank_of(operands[0]);
+  if (axes.count > 0) {
+    Dims dims = dims_filled(rank_of(operands[1 - low]), 1);
+    op_require_count(op, axes, rank_of(operands[low]), "broadcast_dims");
+    for (int i = 0; i < axes.count; i++) {
+      dims.at[op_axis(op, axes.at[i], dims.count)] = size_of(operands[low], i);
+    }
+    operands[low] = build_reshape(operands[low], dims);
+  }
+  return OUTPUTS(op, operands[0], operands[1]);
+}
+
+static Instruction *lower_sort(Op *op) {
+  op_input_of_rank(op, 0, 1, MAX_RANK);
+  return build_tuple(op->computation, array_sort(op->inputs, -1));
+}
+
+static Instruction *lower_reduce_precision(Op *op) {
+  Dims bits = DIMS(op_required_int(op, "exponent_bits"), op_required_int(op, "mantissa_bits"));
+  op_require_range(op, bits, 0, "a number of bits");
+  Attributes attributes = {.exponent_bits = (int)bits.at[0], .mantissa_bits = (int)bits.at[1]};
+  return build(op->computation, OP_REDUCE_PRECISION, NULL, op->inputs, (ComputationList){0},
+               &attributes);
+}
+
+static Instruction *lower_rng_bit_generator(Op *op) {
+  enum { TENSORFLOW_THREE_FRY = 2 };
+  RngAlgorithm algorithm =
+      op_constant_int(op, 0) == TENSORFLOW_THREE_FRY ? RNG_THREE_FRY : RNG_PHILOX;
+  RandomBits drawn = build_random_bits(algorithm, op_input(op, 1), op_dtype(op, "dtype", TYPE_U64),
+                                       op_constant_shape(op, 2));
+  return OUTPUTS(op, drawn.state, drawn.bits);
+}
+
+static Instruction *lower_first_input(Op *op) {
+  return op_input(op, 0);
+}
+
+static Instruction *lower_barrier(Op *op) {
+  return build_tuple(op->computation, op->inputs);
+}
+
+// The size must be constant, so this is a slice.
+static Instruction *lower_set_size(Op *op) {
+  Instruction *x = op_input(op, 0);
+  return build_slice_axis(x, op_axis(op, op_constant_int(op, 1), rank_of(x)), 0,
+                          op_constant_int(op, 2));
+}
+
+static Instruction *lower_replica_id(Op *op) {
+  return build_integer(op->computation, TYPE_S32, 0);
+}
+
+static const OpType types[] = {
+    TF_OP("XlaAllReduce", 2, "output", lower_first_input),
+    TF_OP("XlaBroadcastHelper", 3, "lhs_output,rhs_output", lower_broadcast_helper),
+    TF_OP("XlaConv", 7, "output", lower_convolution),
+    TF_OP("XlaConvV2", 7, "output", lower_convolution),
+    TF_OP("XlaDot", 2, "output", lower_dot),
+    TF_OP("XlaDotV2", 2, "output", lower_dot),
+    TF_OP("XlaDynamicSlice", 3, "output", lower_dynamic_slice),
+    TF_OP("XlaDynamicUpdateSlice", 3, "output", lower_dynamic_update_slice),
+    TF_OP("XlaGather", 3, "output", lower_gather),
+    TF_OP("XlaKeyValueSort", 2, "sorted_keys,sorted_values", lower_sort),
+    TF_OP("XlaOptimizationBarrier", VARIADIC, "output*T", lower_barrier),
+    TF_OP("XlaPad", 5, "output", lower_pad),
+    TF_OP("XlaReducePrecision", 1, "output", lower_reduce_precision),
+    TF_OP("XlaReduceScatter", 3, "output", lower_first_input),
+    TF_OP("XlaRemoveDynamicDimensionSize", 2, "output", lower_first_input),
+    TF_OP("XlaReplicaId", 0, "id", lower_replica_id),
+    TF_OP("XlaRngBitGenerator", 3, "output_key,output", lower_rng_bit_generator),
+    TF_OP("XlaSetBound", 2, "output", lower_first_input),
+    TF_OP("XlaSetDynamicDimensionSize", 3, "output", lower_set_size),
+    TF_OP("XlaSharding", 1, "output", lower_first_input),
+    TF_OP("XlaSort", 1, "output", lower_sort),
+};
+
+const OpFamily xla_ops = OP_FAMILY("XLA's own ops", types);

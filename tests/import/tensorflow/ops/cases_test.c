@@ -1,0 +1,219 @@
+// Runs the cases in cases/, a file for each family of ops. A case is a paragraph:
+//
+//   Pad                          the node, as test_node reads it
+//     input f32[2] 1 2           an input that is not known until the run, as test_tensor reads it
+//     constant s32[1,2] 1 0      one that is
+//     output f32[3] 0 1 2        each output, and then each variable's new value; or else
+//     error does not fit         a part of the message
+//
+// A line that is indented further continues the one before. The outputs are those of TensorFlow
+// 2.19, or follow from its documentation for the few ops that it cannot run on a CPU.
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "proto/tensorflow.pb-c.h"
+#include "support/tensorflow_op.h"
+#include "support/test.h"
+
+static const char *const families[] = {
+    "activation",     "arithmetic", "block",   "color",        "convolution",
+    "data_dependent", "diagonal",   "fourier", "gather",       "matmul",
+    "normalization",  "optimizer",  "pooling", "quantization", "random",
+    "rearrange",      "reduction",  "resize",  "scatter",      "shape",
+    "slice",          "solver",     "sorting", "unary",        "xla",
+};
+
+enum { MAX_TENSORS = 12 };
+
+typedef struct Case {
+  const char *title;
+  const NodeDef *node;
+  const Literal *inputs[MAX_TENSORS];
+  bool is_constant[MAX_TENSORS];
+  int input_count;
+  const Literal *outputs[MAX_TENSORS];
+  int output_count;
+  const char *error;
+} Case;
+
+typedef VECTOR(Case) CaseList;
+
+static void read_line(Context *context, Case *into, const char *line) {
+  const char *rest = strchr(line, ' ') + 1;
+  ck_assert(into->input_count < MAX_TENSORS && into->output_count < MAX_TENSORS);
+  if (string_starts_with(line, "error ")) {
+    into->error = rest;
+  } else if (string_starts_with(line, "output ")) {
+    into->outputs[into->output_count++] = test_tensor(context, rest);
+  } else {
+    into->is_constant[into->input_count] = string_starts_with(line, "constant ");
+    into->inputs[into->input_count++] = test_tensor(context, rest);
+  }
+}
+
+static CaseList read_cases(Context *context, const char *family) {
+  const char *path = string_printf(context, "tests/import/tensorflow/ops/cases/%s.txt", family);
+  char *text = string_copy(context, file_read(context, path).data);
+  for (char *wrap = strstr(text, "\n    "); wrap; wrap = strstr(wrap, "\n    ")) {
+    *wrap = ' ';
+  }
+  CaseList cases = {0};
+  char *rest = NULL;
+  for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    if (line[0] == ' ' && cases.count > 0) {
+      read_line(context, &cases.at[cases.count - 1], line + 2);
+    } else {
+      const char *title = string_printf(context, "%s case %d (%s)", family, cases.count + 1, line);
+      PUSH(context, cases, (Case){.title = title, .node = test_node(context, line)});
+    }
+  }
+  return cases;
+}
+
+typedef struct Attempt {
+  const Case *subject;
+  Computation *entry;
+  const Literal *arguments[MAX_TENSORS];
+  InstructionList results;
+} Attempt;
+
+static void lower_case(void *argument) {
+  Attempt *attempt = argument;
+  const Case *subject = attempt->subject;
+  Computation *entry = attempt->entry;
+  InstructionList inputs = {0};
+  for (int i = 0; i < subject->input_count; i++) {
+    const Literal *value = subject->inputs[i];
+    attempt->arguments[entry->parameters.count] = value;
+    PUSH(entry->module->context, inputs,
+         subject->is_constant[i] ? build_constant(entry, value)
+                                 : build_parameter(entry, value->shape));
+  }
+  attempt->results = test_lower_op(entry, subject->node, inputs);
+}
+
+static bool is_near(double got, double expected, ElementType type) {
+  double tolerance = type_real_part(type) == TYPE_F64 ? 1e-10 : type_size(type) == 2 ? 1e-6 : 1e-5;
+  return got == expected || (isnan(got) && isnan(expected)) ||
+         (isfinite(expected) && fabs(got - expected) <= tolerance * (fabs(expected) + 0.1));
+}
+
+static void expect_tensor(const char *title, const Literal *got, const Literal *expected) {
+  ck_assert_msg(shape_equal(got->shape, expected->shape), "%s gives %s", title,
+                shape_string(test_context(), got->shape));
+  ElementType type = got->shape->type;
+  for (int64_t i = 0; i < got->shape->element_count; i++) {
+    bool matches =
+        type_is_integer(type)
+            ? literal_get_integer(got, i) == literal_get_integer(expected, i)
+            : is_near(literal_get_double(got, i), literal_get_double(expected, i), type) &&
+                  is_near(literal_get_imaginary(got, i), literal_get_imaginary(expected, i), type);
+    ck_assert_msg(matches, "%s gives %.9g for element %d, not %.9g", title,
+                  literal_get_double(got, i), (int)i, literal_get_double(expected, i));
+  }
+}
+
+static void run_case(const Case *subject) {
+  Context *context = test_context();
+  Attempt attempt = {.subject = subject, .entry = test_entry(context)};
+  if (!context_try(context, lower_case, &attempt)) {
+    const char *cause = context_error(context).cause;
+    ck_assert_msg(subject->error && strstr(cause, subject->error), "%s: %s", subject->title, cause);
+    return;
+  }
+  ck_assert_msg(!subject->error && attempt.results.count == subject->output_count,
+                "%s gives %d outputs", subject->title, attempt.results.count);
+  const Literal *results = test_evaluate_entry(attempt.entry, attempt.results, attempt.arguments);
+  for (int i = 0; i < subject->output_count; i++) {
+    expect_tensor(string_printf(context, "output %d of %s", i, subject->title), results->members[i],
+                  subject->outputs[i]);
+  }
+}
+
+START_TEST(gives_tensorflows_answers) {
+  CaseList cases = read_cases(test_context(), families[_i]);
+  for (int i = 0; i < cases.count; i++) {
+    run_case(&cases.at[i]);
+  }
+}
+END_TEST
+
+// An op counts as covered by a case of another that is lowered in just the same way.
+START_TEST(every_op_has_a_case) {
+  static const char *const tested_elsewhere[] = {"Const",
+                                                 "TruncatedNormal",
+                                                 "StatelessTruncatedNormal",
+                                                 "StatelessTruncatedNormalV2",
+                                                 "StatefulTruncatedNormal",
+                                                 "ParameterizedTruncatedNormal",
+                                                 "StatelessParameterizedTruncatedNormal",
+                                                 "StatelessShuffle"};
+  Context *context = test_context();
+  VECTOR(const OpType *) covered = {0};
+  for (size_t i = 0; i < COUNT_OF(tested_elsewhere); i++) {
+    PUSH(context, covered, op_type_find(tested_elsewhere[i]));
+  }
+  for (size_t family = 0; family < COUNT_OF(families); family++) {
+    CaseList cases = read_cases(context, families[family]);
+    for (int i = 0; i < cases.count; i++) {
+      PUSH(context, covered, op_type_find(cases.at[i].node->op));
+    }
+  }
+  for (int index = 0; index < op_type_count(); index++) {
+    const OpType *type = op_type_at(index);
+    bool is_covered = false;
+    for (int i = 0; i < covered.count; i++) {
+      is_covered |= covered.at[i]->lower == type->lower && covered.at[i]->variant == type->variant;
+    }
+    ck_assert_msg(is_covered, "%s has no case", type->name);
+  }
+}
+END_TEST
+
+static const char *const odd_inputs[] = {
+    "f32[] 1",
+    "s32[] -1",
+    "s32[0]",
+    "f32[2,0]",
+    "pred[2] 1",
+    "c64[1,1] 1 1",
+    "s32[2,2] 2147483647",
+    "s64[] 9223372036854775807",
+    "s64[1] -9223372036854775808",
+    "s64[2] 9223372036854775807",
+    "s32[4] 0",
+    "f32[1,1,1,1] nan",
+};
+
+static void expect_no_fault(const Case *subject, const char *change) {
+  Context *context = context_create_child(test_context());
+  Attempt attempt = {.subject = subject, .entry = test_entry(context)};
+  if (!context_try(context, lower_case, &attempt)) {
+    ck_assert_msg(context_error(context).code != ERROR_INTERNAL, "%s with %s: %s", subject->title,
+                  change, context_error(context).cause);
+  }
+  context_destroy(context);
+}
+
+// Whatever an input is replaced by, the node is lowered or refused, and nothing crashes.
+START_TEST(survives_odd_inputs) {
+  CaseList cases = read_cases(test_context(), families[_i]);
+  for (int i = 0; i < cases.count; i++) {
+    for (int input = 0; input < cases.at[i].input_count; input++) {
+      Case changed = cases.at[i];
+      for (size_t odd = 0; odd < COUNT_OF(odd_inputs); odd++) {
+        changed.inputs[input] = test_tensor(test_context(), odd_inputs[odd]);
+        expect_no_fault(&changed, odd_inputs[odd]);
+      }
+      changed.input_count = input;
+      expect_no_fault(&changed, "fewer inputs");
+    }
+  }
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("TensorFlow op cases", EACH(gives_tensorflows_answers, families),
+               ONCE(every_op_has_a_case), EACH(survives_odd_inputs, families));
+}
