@@ -15,6 +15,20 @@ typedef struct Weights Weights;
 Weights *weights_create(Emitter *emitter, const char *symbol);
 int64_t weights_size(const Weights *weights);
 
+// Writes one piece of the pool from the literal that it is made of.
+typedef void WeightWriter(const Literal *literal, const void *layout, void *destination);
+
+// A piece of the pool. Equal ones are stored once.
+typedef struct WeightPiece {
+  const Literal *literal; // NULL for zeros
+  WeightWriter *write;    // NULL for the literal as it is
+  Bytes layout;           // for the writer
+  int64_t size;
+} WeightPiece;
+
+// The address of the piece, which is added if it is new.
+LLVMValueRef weights_address(Weights *weights, WeightPiece piece);
+
 // Fills `weights_size` bytes, which start as zeros. The literals must still be alive.
 void weights_write(const Weights *weights, void *destination);
 

@@ -59,4 +59,8 @@ PassFunction scalarize_combiners;
 
 // ---- Making kernels
 
+PassFunction prepare_contractions;
+PassFunction fuse;
+PassFunction choose_kernels;
+
 #endif

@@ -91,17 +91,6 @@ bool follows_contraction(const Instruction *value, bool (*passes)(const Instruct
   return false;
 }
 
-bool is_pointwise(const Instruction *instruction) {
-  if (instruction->opcode == OP_BITCAST_CONVERT) {
-    return rank_of(instruction) == rank_of(operand_of(instruction, 0));
-  }
-  bool pointwise = opcode_is_elementwise(instruction->opcode) && shape_is_array(instruction->shape);
-  for (int i = 0; pointwise && i < instruction->operands.count; i++) {
-    pointwise = rank_of(operand_of(instruction, i)) == rank_of(instruction);
-  }
-  return pointwise;
-}
-
 Instruction *rebuild_array(const Instruction *model, InstructionList operands, Dims dims,
                            const Attributes *attributes) {
   const Shape *shape = operands.at[0]->shape;
@@ -121,15 +110,6 @@ InstructionList copy_operands(const Instruction *instruction) {
   Instruction **at =
       context_copy(context_of(instruction), instruction->operands.at, (size_t)count, sizeof *at);
   return (InstructionList){at, count, count};
-}
-
-Opcode combiner_opcode(const Computation *combiner) {
-  const Instruction *root = combiner->root;
-  bool is_plain = opcode_is_elementwise(root->opcode) && root->operands.count == 2 &&
-                  operand_of(root, 0)->opcode == OP_PARAMETER &&
-                  operand_of(root, 1)->opcode == OP_PARAMETER &&
-                  operand_of(root, 0) != operand_of(root, 1);
-  return is_plain ? root->opcode : OPCODE_COUNT;
 }
 
 // Whether an integer or a pred is the value nearest to `value` that its type has.

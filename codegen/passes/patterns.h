@@ -3,6 +3,7 @@
 #define PASSES_PATTERNS_H
 
 #include "hlo/builder.h"
+#include "hlo/fusion.h"
 #include "hlo/strided.h"
 
 // Like module_rewrite, but the rule is applied again to each new instruction that it returns.
@@ -33,9 +34,6 @@ bool is_contraction(const Instruction *instruction);
 // Whether a contraction is a few steps above the value, by way of instructions that `passes`.
 bool follows_contraction(const Instruction *value, bool (*passes)(const Instruction *));
 
-// Whether each element of the result comes from the same element of every operand.
-bool is_pointwise(const Instruction *instruction);
-
 // The same pointwise op, on operands that may have other dimensions.
 Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands);
 
@@ -45,9 +43,6 @@ Instruction *rebuild_array(const Instruction *model, InstructionList operands, D
 
 // A copy of the operands, for a rule to change.
 InstructionList copy_operands(const Instruction *instruction);
-
-// The op of a combiner that applies one binary op to its two parameters, or else OPCODE_COUNT.
-Opcode combiner_opcode(const Computation *combiner);
 
 // Whether `value` is a splat that `opcode` leaves other values alone with. Either zero serves add.
 bool is_identity_of(const Instruction *value, Opcode opcode);

@@ -64,6 +64,9 @@ static const Pass legalizing[] = {
 };
 
 static const Pass making_kernels[] = {
+    PASS(prepare_contractions, "put dots and convolutions in their fastest forms"),
+    PASS(fuse, "group instructions into kernels"),
+    PASS(choose_kernels, "choose each kernel's algorithm, tiles and threads"),
     {0},
 };
 

@@ -11,6 +11,9 @@ typedef struct Settings {
   bool optimize_size;
   bool flush_denormals;
   bool profile;
+  // The object holds other versions of the model, for other CPUs or batch sizes, so the layout of
+  // the weights must not depend on either.
+  bool shares_weights;
 } Settings;
 
 #endif

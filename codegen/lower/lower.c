@@ -1,0 +1,327 @@
+// The function itself: it follows the plan's order, and calls each kernel with the addresses that
+// the plan gave its operands and results.
+#include "lower/lower.h"
+
+#include "base/arithmetic.h"
+#include "lower/denormals.h"
+#include "lower/kernel_function.h"
+#include "lower/memory.h"
+#include "lower/packing.h"
+#include "lower/run_context.h"
+
+// A longer sequence is divided into functions. LLVM's time and the stack that it takes for
+// addresses both grow faster than a function does.
+enum { STEPS_IN_A_FUNCTION = 48 };
+
+enum { ARGS_PARAMETER, ARENA_PARAMETER, CONTEXT_PARAMETER, PARAMETER_COUNT };
+
+typedef struct Lowering {
+  Emitter *emitter;
+  Weights *weights;
+  const Plan *plan;
+  KernelFunctions *functions;
+  InstructionList kernels;
+  LLVMValueRef function; // that is being emitted
+} Lowering;
+
+static LLVMValueRef parameter(const Lowering *lowering, unsigned number) {
+  return LLVMGetParam(lowering->function, number);
+}
+
+static LLVMTypeRef status_type(const Lowering *lowering) {
+  return LLVMInt32TypeInContext(lowering->emitter->llvm);
+}
+
+static LLVMValueRef arena_address(const Lowering *lowering, int64_t offset) {
+  return address_of(lowering->emitter, parameter(lowering, ARENA_PARAMETER), NULL, 0, offset);
+}
+
+static LLVMValueRef locate(const Lowering *lowering, const Instruction *instruction, int leaf) {
+  Emitter *emitter = lowering->emitter;
+  Location location = plan_location(lowering->plan, instruction, leaf);
+  switch (location.kind) {
+  case LOCATION_CONSTANT:
+    return weights_address(lowering->weights,
+                           (WeightPiece){.literal = location.literal,
+                                         .size = shape_byte_size(location.literal->shape)});
+  case LOCATION_ARG:
+    return load_pointer(emitter, parameter(lowering, ARGS_PARAMETER), location.arg);
+  case LOCATION_ARENA:
+    return arena_address(lowering, location.offset);
+  default:
+    return LLVMConstNull(pointer_type(emitter));
+  }
+}
+
+static void return_unless_zero(const Lowering *lowering, LLVMValueRef status) {
+  Emitter *emitter = lowering->emitter;
+  LLVMBasicBlockRef failed = block_create(emitter);
+  LLVMBasicBlockRef next = block_create(emitter);
+  LLVMBuildCondBr(emitter->builder, LLVMBuildIsNull(emitter->builder, status, ""), next, failed);
+  LLVMPositionBuilderAtEnd(emitter->builder, failed);
+  LLVMBuildRet(emitter->builder, status);
+  LLVMPositionBuilderAtEnd(emitter->builder, next);
+}
+
+// ---- Kernels
+
+// Copies a whole operand to `offset` bytes into the result, unless it is already there.
+static void emit_copy(const Lowering *lowering, const Instruction *instruction, int operand,
+                      int64_t offset) {
+  const Instruction *source = operand_of(instruction, operand);
+  Location from = plan_location(lowering->plan, source, 0);
+  Location to = plan_location(lowering->plan, instruction, 0);
+  bool is_in_place =
+      from.kind == to.kind &&
+      (from.kind == LOCATION_ARG ? from.arg == to.arg : from.offset == to.offset + offset);
+  if (from.kind != LOCATION_NONE && !is_in_place) {
+    LLVMValueRef target =
+        address_of(lowering->emitter, locate(lowering, instruction, 0), NULL, 0, offset);
+    memory_copy(lowering->emitter, target, locate(lowering, source, 0),
+                shape_byte_size(source->shape));
+  }
+}
+
+static void emit_copies(const Lowering *lowering, const Instruction *instruction) {
+  int64_t offset = 0;
+  for (int i = 0; i < instruction->operands.count; i++) {
+    emit_copy(lowering, instruction, i, offset);
+    offset += shape_byte_size(operand_of(instruction, i)->shape);
+  }
+}
+
+// An array on the stack of the addresses of all the arrays in these values.
+static LLVMValueRef list_leaves(const Lowering *lowering, InstructionList values) {
+  Emitter *emitter = lowering->emitter;
+  int count = 1;
+  for (int i = 0; i < values.count; i++) {
+    count += values.at[i]->shape->leaf_count;
+  }
+  LLVMValueRef list = local_array(emitter, pointer_type(emitter), count);
+  int position = 0;
+  for (int i = 0; i < values.count; i++) {
+    for (int leaf = 0; leaf < values.at[i]->shape->leaf_count; leaf++) {
+      if (shape_is_array(shape_leaf(values.at[i]->shape, leaf))) {
+        store_pointer(emitter, list, position++, locate(lowering, values.at[i], leaf));
+      }
+    }
+  }
+  return list;
+}
+
+static void emit_custom_call(const Lowering *lowering, Instruction *instruction) {
+  Emitter *emitter = lowering->emitter;
+  const CustomCall *call = instruction->attributes.custom_call;
+  LLVMTypeRef pointer = pointer_type(emitter);
+  LLVMTypeRef parameters[] = {pointer, pointer, pointer, index_type(emitter)};
+  LLVMTypeRef type = LLVMFunctionType(status_type(lowering), parameters, COUNT_OF(parameters), 0);
+  LLVMValueRef target = LLVMGetNamedFunction(emitter->module, call->target);
+  target = target ? target : LLVMAddFunction(emitter->module, call->target, type);
+  context_set_place(emitter->context, instruction->place);
+  REQUIRE(emitter->context, LLVMIsDeclaration(target) && LLVMGlobalGetValueType(target) == type,
+          "the custom call '%s' has the name of one of the model's own functions", call->target);
+
+  int64_t size = (int64_t)call->backend_config.size;
+  Literal *config = NEW(emitter->context, Literal);
+  config->shape = shape_array(emitter->context, TYPE_U8, DIMS(size + 1));
+  config->data = string_from_bytes(emitter->context, call->backend_config.data, (size_t)size);
+  LLVMValueRef arguments[COUNT_OF(parameters)];
+  arguments[0] = list_leaves(lowering, LIST(instruction));
+  arguments[1] = list_leaves(lowering, instruction->operands);
+  arguments[2] =
+      weights_address(lowering->weights, (WeightPiece){.literal = config, .size = size + 1});
+  arguments[3] = index_constant(emitter, size);
+  return_unless_zero(lowering, call_function(emitter, target, arguments, COUNT_OF(arguments)));
+}
+
+static void emit_kernel_call(const Lowering *lowering, const Instruction *instruction) {
+  Emitter *emitter = lowering->emitter;
+  const KernelChoices *choices = instruction->attributes.kernel;
+  int count = kernel_pointer_count(instruction);
+  LLVMValueRef *pointers = NEW_ARRAY(emitter->context, LLVMValueRef, count);
+  pointers[count - ZEROS_FROM_END] = LLVMConstNull(pointer_type(emitter));
+  Contraction contraction;
+  if (fusion_contraction(instruction, &contraction)) {
+    Blocking blocking = blocking_of(&contraction, emitter->settings->target, choices);
+    if (contraction.weights) {
+      pointers[contraction.rhs_operand] = weights_address(
+          lowering->weights, pack_weights(emitter->context, &contraction, &blocking));
+    }
+    if (contraction.is_padded || blocking.output_side > 0) {
+      int64_t size = type_size(type_of(operand_of(contraction.instruction, 0)));
+      pointers[count - ZEROS_FROM_END] =
+          weights_address(lowering->weights, (WeightPiece){.size = contraction.depth * size});
+    }
+  }
+  for (int i = 0; i < instruction->operands.count; i++) {
+    pointers[i] = pointers[i] ? pointers[i] : locate(lowering, operand_of(instruction, i), 0);
+  }
+  for (int leaf = 0; leaf < instruction->shape->leaf_count; leaf++) {
+    pointers[instruction->operands.count + leaf] = locate(lowering, instruction, leaf);
+  }
+  pointers[count - SCRATCH_FROM_END] =
+      choices->scratch_bytes > 0
+          ? arena_address(lowering, plan_scratch_offset(lowering->plan, instruction))
+          : LLVMConstNull(pointer_type(emitter));
+  kernel_call(lowering->functions, instruction, pointers, parameter(lowering, CONTEXT_PARAMETER));
+}
+
+static void emit_kernel(Lowering *lowering, Instruction *instruction) {
+  Emitter *emitter = lowering->emitter;
+  LLVMValueRef context = parameter(lowering, CONTEXT_PARAMETER);
+  LLVMValueRef start = emitter->settings->profile ? profile_read_clock(emitter, context) : NULL;
+  if (instruction->opcode == OP_CUSTOM_CALL) {
+    emit_custom_call(lowering, instruction);
+  } else if (instruction->opcode == OP_COPY || instruction->opcode == OP_CONCATENATE) {
+    emit_copies(lowering, instruction);
+  } else if (shape_byte_size(instruction->shape) > 0) {
+    emit_kernel_call(lowering, instruction);
+  }
+  if (start) {
+    profile_add_time(emitter, context, lowering->kernels.count, start);
+  }
+  PUSH(context_of(instruction), lowering->kernels, instruction);
+}
+
+// ---- Control flow
+
+static void emit_computation(Lowering *lowering, const Computation *computation);
+
+static LLVMValueRef load_scalar(const Lowering *lowering, const Instruction *instruction) {
+  return memory_load(lowering->emitter, type_of(instruction), locate(lowering, instruction, 0), 1);
+}
+
+static void emit_while(Lowering *lowering, const Instruction *loop) {
+  Emitter *emitter = lowering->emitter;
+  const Computation *condition = loop->called.at[WHILE_CONDITION];
+  LLVMBasicBlockRef test = block_create(emitter);
+  LLVMBasicBlockRef body = block_create(emitter);
+  LLVMBasicBlockRef exit = block_create(emitter);
+  LLVMBuildBr(emitter->builder, test);
+  LLVMPositionBuilderAtEnd(emitter->builder, test);
+  emit_computation(lowering, condition);
+  LLVMBuildCondBr(emitter->builder, load_scalar(lowering, condition->root), body, exit);
+  LLVMPositionBuilderAtEnd(emitter->builder, body);
+  emit_computation(lowering, loop->called.at[WHILE_BODY]);
+  LLVMBuildBr(emitter->builder, test);
+  LLVMPositionBuilderAtEnd(emitter->builder, exit);
+}
+
+// An index out of range takes the last branch, and so does a pred that is false.
+static void emit_conditional(Lowering *lowering, const Instruction *conditional) {
+  Emitter *emitter = lowering->emitter;
+  bool is_pred = type_of(operand_of(conditional, 0)) == TYPE_PRED;
+  LLVMValueRef selector = load_scalar(lowering, operand_of(conditional, 0));
+  int last = conditional->called.count - 1;
+  LLVMBasicBlockRef otherwise = block_create(emitter);
+  LLVMBasicBlockRef after = block_create(emitter);
+  LLVMValueRef choice = LLVMBuildSwitch(emitter->builder, selector, otherwise, (unsigned)last);
+  for (int i = 0; i <= last; i++) {
+    LLVMBasicBlockRef branch = i == last ? otherwise : block_create(emitter);
+    if (i < last) {
+      LLVMAddCase(choice, integer_like(selector, is_pred ? 1 : i), branch);
+    }
+    LLVMPositionBuilderAtEnd(emitter->builder, branch);
+    emit_computation(lowering, conditional->called.at[i]);
+    LLVMBuildBr(emitter->builder, after);
+  }
+  LLVMPositionBuilderAtEnd(emitter->builder, after);
+}
+
+static bool runs_code(const Instruction *instruction) {
+  switch (instruction->opcode) {
+  case OP_PARAMETER:
+  case OP_CONSTANT:
+  case OP_TUPLE:
+  case OP_GET_TUPLE_ELEMENT:
+  case OP_RESHAPE:
+  case OP_AFTER_ALL:
+  case OP_ADD_DEPENDENCY:
+    return false;
+  default:
+    return true;
+  }
+}
+
+// ---- Functions
+
+static void emit_steps(Lowering *lowering, InstructionList steps);
+
+// A function with the entry's own signature that runs these steps. The builder stays where it is.
+static LLVMValueRef make_function(Lowering *lowering, InstructionList steps) {
+  Emitter *emitter = lowering->emitter;
+  LLVMValueRef caller = lowering->function;
+  LLVMBasicBlockRef resume = LLVMGetInsertBlock(emitter->builder);
+  LLVMTypeRef pointer = pointer_type(emitter);
+  LLVMValueRef function =
+      function_begin(emitter, "steps", status_type(lowering),
+                     (LLVMTypeRef[]){pointer, pointer, pointer}, PARAMETER_COUNT);
+  lowering->function = function;
+  emit_steps(lowering, steps);
+  LLVMBuildRet(emitter->builder, LLVMConstNull(status_type(lowering)));
+  lowering->function = caller;
+  LLVMPositionBuilderAtEnd(emitter->builder, resume);
+  return function;
+}
+
+static LLVMValueRef call_steps(Lowering *lowering, LLVMValueRef function) {
+  LLVMValueRef arguments[PARAMETER_COUNT];
+  LLVMGetParams(lowering->function, arguments);
+  return call_function(lowering->emitter, function, arguments, PARAMETER_COUNT);
+}
+
+static void emit_steps(Lowering *lowering, InstructionList steps) {
+  int part = 1;
+  while (steps.count > (int64_t)part * STEPS_IN_A_FUNCTION) {
+    part *= STEPS_IN_A_FUNCTION;
+  }
+  for (int i = 0; i < steps.count; i += part) {
+    if (part > 1) {
+      InstructionList some = {steps.at + i, (int)minimum(part, steps.count - i), 0};
+      return_unless_zero(lowering, call_steps(lowering, make_function(lowering, some)));
+    } else if (steps.at[i]->opcode == OP_WHILE) {
+      emit_while(lowering, steps.at[i]);
+    } else if (steps.at[i]->opcode == OP_CONDITIONAL) {
+      emit_conditional(lowering, steps.at[i]);
+    } else {
+      emit_kernel(lowering, steps.at[i]);
+    }
+  }
+}
+
+static InstructionList find_steps(const Lowering *lowering, const Computation *computation) {
+  InstructionList sequence = plan_sequence(lowering->plan, computation);
+  InstructionList steps = {0};
+  for (int i = 0; i < sequence.count; i++) {
+    if (runs_code(sequence.at[i])) {
+      PUSH(lowering->emitter->context, steps, sequence.at[i]);
+    }
+  }
+  return steps;
+}
+
+static void emit_computation(Lowering *lowering, const Computation *computation) {
+  emit_steps(lowering, find_steps(lowering, computation));
+}
+
+InstructionList lower_module(Emitter *emitter, Weights *weights, const Module *module,
+                             const Plan *plan, const char *name) {
+  Lowering lowering = {emitter, weights, plan, kernel_functions_create(emitter), {0}, NULL};
+  LLVMTypeRef pointer = pointer_type(emitter);
+  lowering.function = function_begin(emitter, name, status_type(&lowering),
+                                     (LLVMTypeRef[]){pointer, pointer, pointer}, PARAMETER_COUNT);
+  LLVMSetLinkage(lowering.function, LLVMExternalLinkage);
+  InstructionList steps = find_steps(&lowering, module->entry);
+  LLVMValueRef status = LLVMConstNull(status_type(&lowering));
+  if (emitter->settings->flush_denormals) {
+    // The call also keeps LLVM from moving arithmetic across the changes of mode.
+    LLVMValueRef body = make_function(&lowering, steps);
+    LLVMValueRef mode = denormals_flush(emitter);
+    status = call_steps(&lowering, body);
+    denormals_restore(emitter, mode);
+  } else {
+    emit_steps(&lowering, steps);
+  }
+  LLVMBuildRet(emitter->builder, status);
+  return lowering.kernels;
+}

@@ -1,0 +1,69 @@
+#include "lower/run_context.h"
+
+#include "lower/memory.h"
+
+// The fields of hlort_run_context, all pointers.
+enum { PARALLEL_FOR_FIELD, POOL_FIELD, CLOCK_FIELD, TICKS_FIELD };
+
+static LLVMValueRef pointer_slot(Emitter *emitter, LLVMValueRef array, int position) {
+  return address_of(emitter, array, NULL, 0,
+                    (int64_t)position * emitter->settings->target->pointer_size);
+}
+
+LLVMValueRef load_pointer(Emitter *emitter, LLVMValueRef array, int position) {
+  return LLVMBuildLoad2(emitter->builder, pointer_type(emitter),
+                        pointer_slot(emitter, array, position), "");
+}
+
+void store_pointer(Emitter *emitter, LLVMValueRef array, int position, LLVMValueRef pointer) {
+  LLVMBuildStore(emitter->builder, pointer, pointer_slot(emitter, array, position));
+}
+
+void run_tasks(Emitter *emitter, LLVMValueRef context, LLVMValueRef task, LLVMValueRef closure,
+               int count) {
+  LLVMBuilderRef builder = emitter->builder;
+  LLVMTypeRef pointer = pointer_type(emitter);
+  LLVMTypeRef integer = LLVMInt32TypeInContext(emitter->llvm);
+  LLVMValueRef parallel_for = load_pointer(emitter, context, PARALLEL_FOR_FIELD);
+
+  LLVMBasicBlockRef after = if_begin(emitter, LLVMBuildIsNotNull(builder, parallel_for, ""));
+  LLVMTypeRef parameters[] = {pointer, pointer, pointer, integer};
+  LLVMValueRef arguments[] = {load_pointer(emitter, context, POOL_FIELD), task, closure,
+                              LLVMConstInt(integer, (unsigned)count, false)};
+  LLVMTypeRef type =
+      LLVMFunctionType(LLVMVoidTypeInContext(emitter->llvm), parameters, COUNT_OF(parameters), 0);
+  LLVMBuildCall2(builder, type, parallel_for, arguments, COUNT_OF(arguments), "");
+  if_end(emitter, after);
+
+  after = if_begin(emitter, LLVMBuildIsNull(builder, parallel_for, ""));
+  CountedLoop loop = loop_begin_count(emitter, count);
+  LLVMValueRef index = LLVMBuildIntCast2(builder, loop.index, integer, false, "");
+  call_function(emitter, task, (LLVMValueRef[]){closure, index}, 2);
+  loop_end(emitter, &loop);
+  if_end(emitter, after);
+}
+
+static LLVMValueRef call_clock(Emitter *emitter, LLVMValueRef clock) {
+  LLVMTypeRef type = LLVMFunctionType(LLVMInt64TypeInContext(emitter->llvm), NULL, 0, 0);
+  return LLVMBuildCall2(emitter->builder, type, clock, NULL, 0, "");
+}
+
+LLVMValueRef profile_read_clock(Emitter *emitter, LLVMValueRef context) {
+  LLVMValueRef ticks = local_create(emitter, LLVMConstNull(LLVMInt64TypeInContext(emitter->llvm)));
+  LLVMValueRef clock = load_pointer(emitter, context, CLOCK_FIELD);
+  LLVMBasicBlockRef after = if_begin(emitter, LLVMBuildIsNotNull(emitter->builder, clock, ""));
+  LLVMBuildStore(emitter->builder, call_clock(emitter, clock), ticks);
+  if_end(emitter, after);
+  return local_get(emitter, ticks);
+}
+
+void profile_add_time(Emitter *emitter, LLVMValueRef context, int counter, LLVMValueRef start) {
+  LLVMValueRef clock = load_pointer(emitter, context, CLOCK_FIELD);
+  LLVMBasicBlockRef after = if_begin(emitter, LLVMBuildIsNotNull(emitter->builder, clock, ""));
+  LLVMValueRef spent = LLVMBuildSub(emitter->builder, call_clock(emitter, clock), start, "");
+  LLVMValueRef address = address_of(emitter, load_pointer(emitter, context, TICKS_FIELD), NULL, 0,
+                                    (int64_t)counter * type_size(TYPE_U64));
+  LLVMValueRef total = memory_load(emitter, TYPE_U64, address, 1);
+  memory_store(emitter, TYPE_U64, address, LLVMBuildAdd(emitter->builder, total, spent, ""));
+  if_end(emitter, after);
+}

@@ -1,0 +1,20 @@
+// Code that uses the runtime's hlort_run_context, for threads and for profiling.
+#ifndef LOWER_RUN_CONTEXT_H
+#define LOWER_RUN_CONTEXT_H
+
+#include "lower/flow.h"
+
+// Entry `position` of an array of pointers.
+LLVMValueRef load_pointer(Emitter *emitter, LLVMValueRef array, int position);
+void store_pointer(Emitter *emitter, LLVMValueRef array, int position, LLVMValueRef pointer);
+
+// Calls `void task(void *closure, int32_t index)` for each index below `count`: on the context's
+// threads if it has any, and otherwise in turn.
+void run_tasks(Emitter *emitter, LLVMValueRef context, LLVMValueRef task, LLVMValueRef closure,
+               int count);
+
+// These do nothing when the context has no clock.
+LLVMValueRef profile_read_clock(Emitter *emitter, LLVMValueRef context);
+void profile_add_time(Emitter *emitter, LLVMValueRef context, int counter, LLVMValueRef start);
+
+#endif
