@@ -193,7 +193,7 @@ static Instruction *mix_halves(Context *scratch, Instruction *spectrum, int sign
   Number *direct = NEW_ARRAY(scratch, Number, half + 1);
   Number *mirrored = NEW_ARRAY(scratch, Number, half + 1);
   for (int64_t k = 0; k <= half; k++) {
-    Number turned = sign * I * unit_root(sign * k, 2 * half);
+    Number turned = (double)sign * I * unit_root(sign * k, 2 * half);
     direct[k] = scale * (1 + turned);
     mirrored[k] = scale * (1 - turned);
   }
@@ -281,11 +281,15 @@ static Instruction *expand(Instruction *fft, void *state) {
   FftType type = fft->attributes.fft_type;
   Dims lengths = fft->attributes.dims;
   bool is_inverse = type == FFT_INVERSE || type == FFT_INVERSE_REAL;
+  FftType complex_type = FFT_FORWARD;
+  if (is_inverse) {
+    complex_type = FFT_INVERSE;
+  }
   Instruction *planes = to_planes(operand_of(fft, 0), type);
   // The last axis is the real one, so it comes first going forward and last going back.
   for (int step = 0; step < lengths.count; step++) {
     int i = is_inverse ? step : lengths.count - 1 - step;
-    FftType kind = i == lengths.count - 1 ? type : is_inverse ? FFT_INVERSE : FFT_FORWARD;
+    FftType kind = i == lengths.count - 1 ? type : complex_type;
     planes = transform_axis(planes, rank_of(planes) - lengths.count + i, kind, lengths.at[i]);
   }
   if (is_inverse) {
