@@ -1,0 +1,96 @@
+// The values of dense elements: nested lists, hexadecimal strings and resources.
+#include "import/stablehlo/syntax.h"
+
+enum { RESOURCE_HEADER_BYTES = 4 }; // which hold its alignment
+
+// The digits of a string "0x...", read where they lie, since they can be most of the file.
+typedef struct HexString {
+  Scanner *scanner;
+  const char *digits;
+  int64_t size; // in bytes
+} HexString;
+
+static HexString take_hex_string(Scanner *scanner) {
+  const char *at = scanner->at;
+  bool has_prefix = scanner_sees(scanner, "\"0x");
+  Bytes quoted = scanner_skip_group(scanner);
+  REQUIRE_AT(scanner, at, has_prefix && quoted.size % 2 == 0,
+             "expected a string of \"0x\" and pairs of hexadecimal digits");
+  return (HexString){scanner, quoted.data + 3, (int64_t)(quoted.size - 4) / 2};
+}
+
+static unsigned char hex_byte(const HexString *hex, int64_t position) {
+  const char *pair = hex->digits + 2 * position;
+  int high = hex_digit_value(pair[0]);
+  int low = hex_digit_value(pair[1]);
+  REQUIRE_AT(hex->scanner, pair, high >= 0 && low >= 0, "expected hexadecimal digits");
+  return (unsigned char)(16 * high + low);
+}
+
+static const Literal *read_hex(Module *module, const HexString *hex, const Shape *shape) {
+  bool is_pred = shape->type == TYPE_PRED;
+  bool is_whole = hex->size == shape_byte_size(shape);
+  bool is_packed = is_pred && !is_whole && hex->size == (shape->element_count + 7) / 8;
+  if (!is_whole && !is_packed) {
+    REQUIRE_AT(hex->scanner, hex->digits, hex->size == type_size(shape->type),
+               "%s takes %lld bytes, but these digits give %lld",
+               shape_string(module->context, shape), (long long)shape_byte_size(shape),
+               (long long)hex->size);
+    shape = shape_scalar(module->context, shape->type);
+  }
+  Literal *literal = module_create_literal(module, shape);
+  unsigned char *data = literal->data;
+  int64_t size = shape_byte_size(shape);
+  for (int64_t i = 0; i < size; i++) {
+    unsigned char byte = is_packed ? (hex_byte(hex, i / 8) >> (i % 8)) & 1 : hex_byte(hex, i);
+    data[i] = is_pred ? byte != 0 : byte;
+  }
+  return literal;
+}
+
+static const Literal *read_resource(const MlirParser *parser, Module *module,
+                                    const MlirAttribute *attribute) {
+  Scanner scanner = parser->scanner;
+  const char *at = map_get_string(&parser->resources, attribute->word.data);
+  REQUIRE_AT(&scanner, attribute->at, at,
+             "the values of this constant, the resource '%s', were left out, so the weights are "
+             "not in the file. Export it with lower(...).as_text(), or print it without "
+             "large_elements_limit, --mlir-elide-elementsattrs-if-larger and "
+             "--mlir-elide-resource-strings-if-larger",
+             attribute->word.data);
+  scanner = scanner_at(&scanner, at);
+  HexString hex = take_hex_string(&scanner);
+  REQUIRE_AT(&scanner, at, hex.size >= RESOURCE_HEADER_BYTES, "this resource has no alignment");
+  hex.digits += (ptrdiff_t)2 * RESOURCE_HEADER_BYTES;
+  hex.size -= RESOURCE_HEADER_BYTES;
+  return read_hex(module, &hex, attribute->shape);
+}
+
+const Literal *mlir_read_dense(const MlirParser *parser, Module *module,
+                               const MlirAttribute *attribute) {
+  if (attribute->kind == MLIR_RESOURCE) {
+    return read_resource(parser, module, attribute);
+  }
+  Scanner scanner = scanner_at(&parser->scanner, attribute->at);
+  const Shape *shape = attribute->shape;
+  if (attribute->kind != MLIR_DENSE) {
+    scanner_expected(&scanner, "dense<...> with all its values");
+  }
+  scanner_expect(&scanner, "dense");
+  scanner_expect(&scanner, "<");
+  if (scanner_peek(&scanner) == '"') {
+    HexString hex = take_hex_string(&scanner);
+    return read_hex(module, &hex, shape);
+  }
+  if (scanner_peek(&scanner) == '>' && shape->element_count == 0) {
+    return module_create_literal(module, shape);
+  }
+  if (scanner_peek(&scanner) != '[' && shape->dims.count > 0) {
+    shape = shape_scalar(module->context, shape->type);
+  }
+  scanner_require_room(&scanner, shape);
+  Literal *literal = module_create_literal(module, shape);
+  scanner_array(&scanner, literal);
+  scanner_expect(&scanner, ">");
+  return literal;
+}

@@ -1,0 +1,377 @@
+// StableHLO's ops as HLO. Most are one op of XLA's, with attributes under other names.
+#include <string.h>
+
+#include "import/stablehlo/convert.h"
+
+void require_arrays(const Frame *frame, int count) {
+  InstructionList operands = frame->xla.operands;
+  REQUIRE(frame->context, operands.count == count, "%s: it takes %d operand%s, not %d",
+          frame->op->name, count, count == 1 ? "" : "s", operands.count);
+  for (int i = 0; i < count; i++) {
+    REQUIRE(frame->context, shape_is_array(operands.at[i]->shape),
+            "%s: operand %d must be a tensor", frame->op->name, i);
+  }
+}
+
+static const Shape *result_array(const Frame *frame) {
+  REQUIRE(frame->context, shape_is_array(frame->xla.shape), "%s: its result must be one tensor",
+          frame->op->name);
+  return frame->xla.shape;
+}
+
+// For an op whose last operands only say again what its type says.
+static void keep_operands(Frame *frame, int kept, int total) {
+  require_arrays(frame, total);
+  frame->xla.operands.count = kept;
+}
+
+static Instruction *translate(Frame *frame) {
+  read_plain_attributes(frame);
+  return xla_translate(frame->computation, &frame->xla);
+}
+
+Instruction *convert_plain(Frame *frame) {
+  convert_closed_regions(frame);
+  return translate(frame);
+}
+
+// ---- Leaves and data movement
+
+Instruction *convert_constant(Frame *frame) {
+  const MlirAttribute *value = need_attribute(frame, "value", NULL);
+  const Literal *literal = read_literal(frame, value);
+  Instruction *constant = build_constant(frame->computation, literal);
+  return shape_is_scalar(literal->shape) ? build_broadcast(constant, value->shape->dims, NO_DIMS)
+                                         : constant;
+}
+
+static Instruction *convert_identity(Frame *frame) {
+  require_arrays(frame, 1);
+  return frame->xla.operands.at[0];
+}
+
+static Instruction *convert_nothing(Frame *frame) {
+  return build_tuple(frame->computation, (InstructionList){0});
+}
+
+static bool is_dynamic(const Frame *frame) {
+  return string_starts_with(frame->op->name, "dynamic_");
+}
+
+static Instruction *convert_broadcast_in_dim(Frame *frame) {
+  keep_operands(frame, 1, is_dynamic(frame) ? 2 : 1);
+  Dims axes = read_dims(frame, need_attribute(frame, "broadcast_dimensions", "dims"), NO_DIMS);
+  return build_broadcast_in_dim(frame->xla.operands.at[0], result_array(frame)->dims, axes);
+}
+
+static Instruction *convert_broadcast(Frame *frame) {
+  require_arrays(frame, 1);
+  Instruction *operand = frame->xla.operands.at[0];
+  Dims sizes = read_dims(frame, need_attribute(frame, "broadcast_sizes", "sizes"), NO_DIMS);
+  return build_broadcast_to(operand, dims_join(frame->context, sizes, dims_of(operand)));
+}
+
+static Instruction *convert_with_shape_operand(Frame *frame) {
+  int count = opcode_operand_count(xla_find_opcode(frame->context, frame->xla.name));
+  keep_operands(frame, count, count + 1);
+  return translate(frame);
+}
+
+static Dims constant_dims(const Frame *frame, int number) {
+  return read_dims(frame, constant_operand(frame, number), NO_DIMS);
+}
+
+static Instruction *convert_dynamic_pad(Frame *frame) {
+  keep_operands(frame, 2, 5);
+  frame->xla.attributes.padding =
+      (Padding){constant_dims(frame, 2), constant_dims(frame, 3), constant_dims(frame, 4)};
+  return translate(frame);
+}
+
+static Instruction *convert_real_dynamic_slice(Frame *frame) {
+  require_arrays(frame, 4);
+  return build_slice(frame->xla.operands.at[0], constant_dims(frame, 1), constant_dims(frame, 2),
+                     constant_dims(frame, 3));
+}
+
+static Instruction *convert_dynamic_gather(Frame *frame) {
+  keep_operands(frame, 2, 3);
+  frame->xla.attributes.plain.dims = constant_dims(frame, 2);
+  return translate(frame);
+}
+
+static Instruction *convert_dimension_size(Frame *frame) {
+  int64_t axis = read_integer(frame, need_attribute(frame, "dimension", "dim"), 0);
+  frame->xla.attributes.plain.dims = DIMS(axis);
+  return translate(frame);
+}
+
+static Instruction *convert_barrier(Frame *frame) {
+  InstructionList operands = frame->xla.operands;
+  return build_unary(OP_OPT_BARRIER, operands.count == 1
+                                         ? operands.at[0]
+                                         : build_tuple(frame->computation, operands));
+}
+
+// ---- Arithmetic
+
+Instruction *convert_compare(Frame *frame) {
+  for (int i = 0; i < frame->op->attributes.count; i++) {
+    const MlirAttribute *attribute = frame->op->attributes.at[i];
+    bool is_type = !*attribute->name || string_equal(attribute->name, "compare_type");
+    if (is_type && string_equal(read_word(frame, attribute), "TOTALORDER")) {
+      frame->xla.attributes.plain.total_order = true;
+    }
+  }
+  return translate(frame);
+}
+
+static int read_bit_count(const Frame *frame, int64_t count) {
+  REQUIRE(frame->context, count >= 0 && count <= INT32_MAX, "a count of bits is out of range");
+  return (int)count;
+}
+
+static Instruction *convert_reduce_precision(Frame *frame) {
+  Attributes *attributes = &frame->xla.attributes.plain;
+  const MlirAttribute *format = find_attribute(frame, "format", NULL);
+  if (format) { // e5m10
+    Scanner scanner = scanner_at(&frame->converter->parser.scanner, format->at);
+    scanner_expect(&scanner, "e");
+    attributes->exponent_bits = read_bit_count(frame, scanner_integer(&scanner));
+    scanner_expect(&scanner, "m");
+    attributes->mantissa_bits = read_bit_count(frame, scanner_integer(&scanner));
+  } else {
+    attributes->exponent_bits =
+        read_bit_count(frame, read_integer(frame, need_attribute(frame, "exponent_bits", NULL), 0));
+    attributes->mantissa_bits =
+        read_bit_count(frame, read_integer(frame, need_attribute(frame, "mantissa_bits", NULL), 0));
+  }
+  return translate(frame);
+}
+
+// "[0] x [1]"
+static void read_axis_pair(const Frame *frame, const char *name, Dims *lhs, Dims *rhs) {
+  const MlirAttribute *pair = find_attribute(frame, name, NULL);
+  if (pair) {
+    REQUIRE(frame->context, pair->items.count == 2, "%s must be two lists, as in [1] x [0]", name);
+    *lhs = read_dims(frame, pair->items.at[0], NO_DIMS);
+    *rhs = read_dims(frame, pair->items.at[1], NO_DIMS);
+  }
+}
+
+static Instruction *convert_dot_general(Frame *frame) {
+  DotAxes *axes = &frame->xla.attributes.dot;
+  read_axis_pair(frame, "batching_dims", &axes->lhs_batch, &axes->rhs_batch);
+  read_axis_pair(frame, "contracting_dims", &axes->lhs_contracting, &axes->rhs_contracting);
+  return translate(frame);
+}
+
+static Instruction *convert_dot(Frame *frame) {
+  require_arrays(frame, 2);
+  frame->xla.attributes.dot.lhs_contracting = DIMS(rank_of(frame->xla.operands.at[0]) - 1);
+  frame->xla.attributes.dot.rhs_contracting = DIMS(0);
+  return translate(frame);
+}
+
+static Instruction *convert_convolution(Frame *frame) {
+  keep_operands(frame, 2, is_dynamic(frame) ? 3 : 2);
+  read_convolution_axes(frame);
+  const Instruction *kernel = frame->xla.operands.at[1];
+  Dims spatial = frame->xla.attributes.convolution.kernel_spatial;
+  REQUIRE(frame->context, dims_are_axes(spatial, rank_of(kernel)),
+          "convolution: the kernel's labels do not match %s",
+          shape_string(frame->context, kernel->shape));
+  Dims sizes = dims_select(dims_of(kernel), spatial);
+  if (dims_contain(sizes, 0)) { // a sum of nothing, which HLO has no window for
+    const Shape *shape = result_array(frame);
+    return build_filled(frame->computation, shape->type, shape->dims, 0);
+  }
+  const MlirAttribute *padding =
+      is_dynamic(frame) ? constant_operand(frame, 2) : find_attribute(frame, "padding", "pad");
+  frame->xla.attributes.window = read_window(frame, sizes, padding);
+  return translate(frame);
+}
+
+// ---- Ops with regions
+
+// A combiner may work in a wider type than the operands, which HLO must have converted first.
+static void promote_operands(Frame *frame, int count, int second_run) {
+  InstructionList operands = frame->xla.operands;
+  ComputationList called = frame->xla.called;
+  if (called.count == 0 || called.at[called.count - 1]->parameters.count != 2 * count) {
+    return;
+  }
+  for (int i = 0; i < count; i++) {
+    ElementType type = type_of(called.at[called.count - 1]->parameters.at[i]);
+    operands.at[i] = build_convert(operands.at[i], type);
+    operands.at[second_run + i] = build_convert(operands.at[second_run + i], type);
+  }
+}
+
+static Instruction *convert_reduction(Frame *frame) {
+  int count = frame->xla.operands.count / 2;
+  convert_closed_regions(frame);
+  promote_operands(frame, count, frame->xla.operands.count - count);
+  return translate(frame);
+}
+
+static void read_pooling_window(Frame *frame) {
+  InstructionList operands = frame->xla.operands;
+  Dims ones = dims_filled(operands.count > 0 ? rank_of(operands.at[0]) : 0, 1);
+  Dims sizes = read_dims(frame, find_attribute(frame, "window_dimensions", NULL), ones);
+  frame->xla.attributes.window = read_window(frame, sizes, find_attribute(frame, "padding", NULL));
+}
+
+static Instruction *convert_reduce_window(Frame *frame) {
+  read_pooling_window(frame);
+  return convert_reduction(frame);
+}
+
+static Instruction *convert_select_and_scatter(Frame *frame) {
+  read_pooling_window(frame);
+  return convert_plain(frame);
+}
+
+static Instruction *convert_sort(Frame *frame) {
+  InstructionList operands = frame->xla.operands;
+  REQUIRE(frame->context, operands.count > 0 && frame->op->regions.count == 1,
+          "sort needs operands and a comparator");
+  int64_t axis = read_integer(frame, find_attribute(frame, "dimension", NULL), -1);
+  frame->xla.attributes.plain.number = axis < 0 ? axis + rank_of(operands.at[0]) : axis;
+  return convert_plain(frame);
+}
+
+Instruction *convert_top_k(Frame *frame) {
+  require_arrays(frame, 1);
+  int64_t k = read_integer(frame, need_attribute(frame, "k", NULL), 0);
+  bool largest = read_integer(frame, find_attribute(frame, "largest", NULL), true);
+  return build_topk(frame->xla.operands.at[0], k, largest);
+}
+
+// ---- The world outside
+
+static Instruction *convert_collective(Frame *frame) {
+  const MlirAttribute *devices = find_attribute(frame, "replica_groups", "source_target_pairs");
+  if (devices && devices->shape && devices->shape->element_count > 0) {
+    const Literal *ids = read_literal(frame, devices);
+    frame->xla.has_source = true;
+    for (int64_t i = 0; i < ids->shape->element_count; i++) {
+      frame->xla.spans_devices |= literal_get_double(ids, i) > 0;
+    }
+  }
+  return translate(frame);
+}
+
+// A dictionary keeps its text, which is what XLA's own HLO has for it.
+static Bytes read_backend_config(const Frame *frame) {
+  const MlirAttribute *config = find_attribute(frame, "mhlo.backend_config", "mhlo.attributes");
+  config = config ? config : find_attribute(frame, "backend_config", NULL);
+  if (!config) {
+    return (Bytes){0};
+  }
+  return config->kind == MLIR_WORD ? config->word
+                                   : (Bytes){config->at, (size_t)(config->end - config->at)};
+}
+
+static Instruction *convert_custom_call(Frame *frame) {
+  CustomCall *call = &frame->xla.attributes.custom_call;
+  call->target = read_word(frame, need_attribute(frame, "call_target_name", ""));
+  call->backend_config = read_backend_config(frame);
+  if (string_starts_with(call->target, "stablehlo.dynamic_")) {
+    xla_refuse_dynamic_shape(frame->context);
+  }
+  const MlirAttribute *callees = find_attribute(frame, "called_computations", NULL);
+  for (int i = 0; callees && i < callees->items.count; i++) {
+    PUSH(frame->converter->scratch, frame->xla.called,
+         convert_function(frame, read_word(frame, callees->items.at[i])));
+  }
+  return translate(frame);
+}
+
+// ---- The table
+
+#define OP(op_name, conversion, hlo_name)                                                          \
+  {.name = op_name, .convert = conversion, .opcode = hlo_name}
+
+// An op that has XLA's name, with underscores for its hyphens, and needs nothing more, is not here.
+// One with no conversion gives the file its structure.
+static const OpRule rules[] = {
+    OP("all_gather", convert_collective, "all-gather"),
+    OP("all_reduce", convert_collective, "all-reduce"),
+    OP("all_to_all", convert_collective, "all-to-all"),
+    OP("broadcast", convert_broadcast, NULL),
+    OP("broadcast_in_dim", convert_broadcast_in_dim, NULL),
+    OP("call", convert_call, NULL),
+    OP("case", convert_branches, NULL),
+    OP("collective_broadcast", convert_collective, "collective-broadcast"),
+    OP("collective_permute", convert_collective, "collective-permute"),
+    OP("compare", convert_compare, "compare"),
+    OP("composite", convert_call, NULL),
+    OP("constant", convert_constant, NULL),
+    OP("convolution", convert_convolution, "convolution"),
+    OP("create_token", convert_plain, "after-all"),
+    OP("cross-replica-sum", convert_collective, "cross-replica-sum"),
+    OP("custom_call", convert_custom_call, "custom-call"),
+    OP("dot", convert_dot, "dot"),
+    OP("dot_general", convert_dot_general, "dot"),
+    OP("dynamic_broadcast_in_dim", convert_broadcast_in_dim, NULL),
+    OP("dynamic_conv", convert_convolution, "convolution"),
+    OP("dynamic_gather", convert_dynamic_gather, "gather"),
+    OP("dynamic_iota", convert_with_shape_operand, "iota"),
+    OP("dynamic_pad", convert_dynamic_pad, "pad"),
+    OP("dynamic_reshape", convert_with_shape_operand, "reshape"),
+    OP("func", NULL, NULL),
+    OP("get_dimension_size", convert_dimension_size, "get-dimension-size"),
+    OP("if", convert_branches, NULL),
+    OP("module", NULL, NULL),
+    OP("optimization_barrier", convert_barrier, NULL),
+    OP("parameter", NULL, NULL),
+    OP("real_dynamic_slice", convert_real_dynamic_slice, NULL),
+    OP("reduce", convert_reduction, "reduce"),
+    OP("reduce_precision", convert_reduce_precision, "reduce-precision"),
+    OP("reduce_scatter", convert_collective, "reduce-scatter"),
+    OP("reduce_window", convert_reduce_window, "reduce-window"),
+    OP("return", NULL, NULL),
+    OP("rng", convert_with_shape_operand, "rng"),
+    OP("scatter", convert_reduction, "scatter"),
+    OP("sdy.constant", convert_constant, NULL),
+    OP("sdy.manual_computation", convert_inline_region, NULL),
+    OP("sdy.mesh", NULL, NULL),
+    OP("sdy.named_computation", convert_inline_region, NULL),
+    OP("sdy.propagation_barrier", convert_identity, NULL),
+    OP("sdy.reshard", convert_identity, NULL),
+    OP("sdy.return", NULL, NULL),
+    OP("sdy.sharding_constraint", convert_identity, NULL),
+    OP("sdy.sharding_group", convert_nothing, NULL),
+    OP("select_and_scatter", convert_select_and_scatter, "select-and-scatter"),
+    OP("sort", convert_sort, "sort"),
+    OP("topk", convert_top_k, NULL),
+    OP("while", convert_while, NULL),
+};
+
+const OpRule *find_op_rule(Context *context, const char *name, OpRule *storage) {
+  for (size_t i = 0; i < COUNT_OF(rules); i++) {
+    if (string_equal(rules[i].name, name)) {
+      return &rules[i];
+    }
+  }
+  const OpRule *chlo = find_chlo_rule(name);
+  if (chlo) {
+    return chlo;
+  }
+  if (string_starts_with(name, "uniform_")) {
+    xla_refuse_element_type(context, "quant.uniform");
+  }
+  char *opcode = string_copy(context, name);
+  for (char *c = opcode; !strchr(name, '.') && (c = strchr(c, '_'));) {
+    *c = '-';
+  }
+  xla_find_opcode(context, opcode);
+  *storage = (OpRule)OP(name, convert_plain, opcode);
+  return storage;
+}
+
+void mlir_check_op(Context *context, const char *name) {
+  OpRule storage;
+  find_op_rule(context, name, &storage);
+}

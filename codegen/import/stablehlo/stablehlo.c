@@ -1,0 +1,135 @@
+// A file of MLIR as a module: its functions, its entry, and the names at the boundary.
+#include "import/stablehlo/stablehlo.h"
+
+#include "import/stablehlo/convert.h"
+
+static const char *word_named(MlirAttributes attributes, const char *name) {
+  const MlirAttribute *attribute = mlir_find(attributes, name);
+  return attribute && attribute->kind == MLIR_WORD ? attribute->word.data : NULL;
+}
+
+static void refuse_other_formats(Scanner *scanner) {
+  if (scanner_sees(scanner, "ML\xEFR")) {
+    context_set_place(scanner->context,
+                      (Place){.source = &(Source){.path = scanner->source->path}});
+    context_fail(scanner->context, ERROR_UNIMPLEMENTED,
+                 "this is MLIR bytecode, and only text is read. Print it with "
+                 "jax.jit(f, keep_unused=True).lower(x).as_text(debug_info=True), with "
+                 "mlir_module() of a jax.export.Exported, or with stablehlo-translate "
+                 "--deserialize");
+  }
+  REQUIRE_AT(scanner, scanner->at, !scanner_sees(scanner, "HloModule"),
+             "this is HLO text, not MLIR; name the file *.hlo");
+}
+
+static void read_device_counts(Converter *converter, const MlirOp *module) {
+  static const char *const names[] = {"mhlo.num_partitions", "mhlo.num_replicas"};
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    const MlirAttribute *count = mlir_find(module->attributes, names[i]);
+    if (count) {
+      Scanner scanner = scanner_at(&converter->parser.scanner, count->at);
+      converter->spans_devices |= scanner_integer(&scanner) > 1;
+    }
+  }
+}
+
+// Returns the ops within any modules that wrap them all, and sets `name` to the innermost's.
+static const MlirRegion *open_modules(Converter *converter, const MlirRegion *region,
+                                      const char **name) {
+  while (region->ops.count == 1 && string_equal(region->ops.at[0]->name, "module") &&
+         region->ops.at[0]->regions.count == 1) {
+    const MlirOp *module = region->ops.at[0];
+    const char *own = word_named(module->attributes, "sym_name");
+    *name = own ? own : *name;
+    read_device_counts(converter, module);
+    region = module->regions.at[0];
+  }
+  return region;
+}
+
+// Returns @main, or else the only public function.
+static const MlirOp *collect_functions(Converter *converter, const MlirRegion *region) {
+  Scanner *scanner = &converter->parser.scanner;
+  const MlirOp *exported = NULL;
+  int exported_count = 0;
+  for (int i = 0; i < region->ops.count; i++) {
+    MlirOp *op = region->ops.at[i];
+    if (string_equal(op->name, "sdy.mesh")) {
+      continue;
+    }
+    const char *name = word_named(op->attributes, "sym_name");
+    REQUIRE_AT(scanner, op->at, string_equal(op->name, "func") && name,
+               "expected a function; a file holds one module of them");
+    REQUIRE_AT(scanner, op->at, !map_get_string(&converter->functions, name),
+               "function @%s is already defined", name);
+    map_put_string(converter->scratch, &converter->functions, name, op);
+    const char *visibility = word_named(op->attributes, "sym_visibility");
+    if (!visibility || string_equal(visibility, "public")) {
+      exported = op;
+      exported_count++;
+    }
+  }
+  const MlirOp *entry = map_get_string(&converter->functions, "main");
+  REQUIRE_AT(scanner, scanner->source->text, entry || exported_count == 1,
+             "there is no function @main; give that name to the one to compile");
+  return entry ? entry : exported;
+}
+
+// `key` in the dictionary that the function has for one argument or result, or NULL.
+static const char *port_attribute(const MlirOp *function, const char *list_name, int index,
+                                  const char *key) {
+  const MlirAttribute *list = mlir_find(function->attributes, list_name);
+  return list && index < list->items.count ? word_named(list->items.at[index]->items, key) : NULL;
+}
+
+static void add_ports(Context *context, PortList *ports, const Shape *shape, const char *name) {
+  if (shape->type != TYPE_TUPLE) {
+    PUSH(context, *ports, (Port){.name = string_copy(context, name ? name : ""), .shape = shape});
+  }
+  for (int i = 0; i < shape->member_count; i++) {
+    add_ports(context, ports, shape->members[i],
+              name && *name ? string_printf(context, "%s[%d]", name, i) : NULL);
+  }
+}
+
+static void name_ports(Converter *converter, const MlirOp *function) {
+  Module *module = converter->module;
+  MlirValues arguments = function->regions.at[0]->arguments;
+  for (int i = 0; i < arguments.count; i++) {
+    const char *name = port_attribute(function, "arg_attrs", i, "jax.arg_info");
+    name = name ? name : mlir_location_name(&converter->parser, arguments.at[i]->location);
+    add_ports(module->context, &module->signature.feeds, arguments.at[i]->shape, name);
+  }
+  const Shape *results = module->entry->root->shape;
+  for (int i = 0; i < results->member_count; i++) {
+    add_ports(module->context, &module->signature.fetches, results->members[i],
+              port_attribute(function, "res_attrs", i, "jax.result_info"));
+  }
+}
+
+static void convert_entry(Converter *converter, const MlirOp *function) {
+  context_set_place(converter->scratch, scanner_place(&converter->parser.scanner, function->at));
+  const MlirRegion *body = function_body(converter, function);
+  Frame *frame = frame_create(converter, "main");
+  InstructionList results = frame_run(frame, body, frame_add_parameters(frame, body));
+  frame->computation->root = build_tuple(frame->computation, results);
+  converter->module->entry = frame->computation;
+  name_ports(converter, function);
+}
+
+Module *stablehlo_import(Context *context, const Source *source) {
+  Place outer = context_place(context);
+  Context *scratch = context_create_child(context);
+  Converter converter = {
+      .parser = {.scanner = scanner_create(scratch, source, DIALECT_MLIR), .owner = context},
+      .scratch = scratch};
+  refuse_other_formats(&converter.parser.scanner);
+  const char *name = "module";
+  const MlirRegion *region = open_modules(&converter, mlir_parse_file(&converter.parser), &name);
+  converter.module = module_create(context, name);
+  convert_entry(&converter, collect_functions(&converter, region));
+  context_destroy(scratch);
+  xla_finish_module(converter.module, false);
+  context_set_place(context, outer);
+  return converter.module;
+}

@@ -1,0 +1,104 @@
+// MLIR text as a tree. The pretty and the generic form of an op give the same node, except that
+// each attribute keeps the name that its form gives it.
+#ifndef IMPORT_STABLEHLO_SYNTAX_H
+#define IMPORT_STABLEHLO_SYNTAX_H
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "hlo/module.h"
+#include "import/xla/scanner.h"
+
+typedef struct MlirOp MlirOp;
+typedef struct MlirAttribute MlirAttribute;
+typedef VECTOR(const MlirAttribute *) MlirAttributes;
+typedef VECTOR(const Shape *) ShapeList;
+
+typedef enum MlirAttributeKind {
+  MLIR_OTHER,
+  MLIR_NUMBER, // or a boolean; read from `at` by whoever knows its type
+  MLIR_WORD,   // a string, a symbol, a keyword or the value of an enum
+  MLIR_LIST,
+  MLIR_DICTIONARY,
+  MLIR_STRUCT,   // #stablehlo.gather<...>, whose fields count as the op's own attributes
+  MLIR_DENSE,    // read from `at` when it is needed
+  MLIR_RESOURCE, // `word` is the key of its data
+} MlirAttributeKind;
+
+struct MlirAttribute {
+  MlirAttributeKind kind;
+  const char *name; // within a dictionary, a struct or an op
+  const char *at;   // its text
+  const char *end;
+  Bytes word;
+  MlirAttributes items;
+  const Shape *shape; // of dense elements or a resource
+};
+
+typedef struct MlirValue {
+  const Shape *shape;
+  const MlirOp *constant; // the op that defines it, if that is a constant
+  const char *location;   // of an argument: where its "loc(" is, or NULL
+} MlirValue;
+
+typedef VECTOR(MlirValue *) MlirValues;
+
+typedef struct MlirRegion {
+  const char *at;
+  MlirValues arguments;
+  VECTOR(MlirOp *) ops;
+  MlirValues captures; // what it uses of the regions around it, constants aside
+} MlirRegion;
+
+struct MlirOp {
+  const char *name; // with no "stablehlo.", "mhlo.", "func." or "builtin."
+  const char *at;
+  const char *location;
+  MlirValues operands;
+  MlirValues results;
+  MlirAttributes attributes; // one that the pretty form gives bare is named ""
+  VECTOR(MlirRegion *) regions;
+};
+
+typedef struct MlirParser {
+  Scanner scanner;
+  Context *owner; // of the shapes
+  Map shapes;     // by their text or their alias
+  Map aliases;    // attributes, by name
+  Map resources;  // where the string of each is, by key
+  struct MlirScope *scope;
+} MlirParser;
+
+// ---- parse_ops.c
+
+// The ops at the top of the file.
+const MlirRegion *mlir_parse_file(MlirParser *parser);
+
+// ---- parse_types.c
+
+const Shape *mlir_parse_type(MlirParser *parser);
+void mlir_parse_types(MlirParser *parser, ShapeList *types); // "T, T" or "(T, T)"
+
+// ---- parse_attributes.c
+
+// `is_typed` is false within the pretty form of an op, where a colon starts the op's own types.
+MlirAttribute *mlir_parse_attribute(MlirParser *parser, bool is_typed);
+const char *mlir_parse_symbol(Scanner *scanner);   // @name or @"name"
+const char *mlir_parse_location(Scanner *scanner); // takes "loc(...)" if it is next
+
+const MlirAttribute *mlir_find(MlirAttributes attributes, const char *name); // or NULL
+
+// The name in a location, which lives in the parser's context, or NULL.
+const char *mlir_location_name(const MlirParser *parser, const char *location);
+
+// ---- dense.c
+
+// The elements of a dense or resource attribute. Where all are given as one, that is a scalar.
+const Literal *mlir_read_dense(const MlirParser *parser, Module *module,
+                               const MlirAttribute *attribute);
+
+// ---- ops.c
+
+// Fails, at the context's place, on an op that we do not translate.
+void mlir_check_op(Context *context, const char *name);
+
+#endif
