@@ -281,16 +281,16 @@ static Instruction *expand(Instruction *fft, void *state) {
   FftType type = fft->attributes.fft_type;
   Dims lengths = fft->attributes.dims;
   bool is_inverse = type == FFT_INVERSE || type == FFT_INVERSE_REAL;
-  FftType complex_type = FFT_FORWARD;
-  if (is_inverse) {
-    complex_type = FFT_INVERSE;
-  }
   Instruction *planes = to_planes(operand_of(fft, 0), type);
   // The last axis is the real one, so it comes first going forward and last going back.
-  for (int step = 0; step < lengths.count; step++) {
-    int i = is_inverse ? step : lengths.count - 1 - step;
-    FftType kind = i == lengths.count - 1 ? type : complex_type;
-    planes = transform_axis(planes, rank_of(planes) - lengths.count + i, kind, lengths.at[i]);
+  int last = lengths.count - 1;
+  int first_axis = rank_of(planes) - lengths.count;
+  for (int i = 0; is_inverse && i < last; i++) {
+    planes = transform_axis(planes, first_axis + i, FFT_INVERSE, lengths.at[i]);
+  }
+  planes = transform_axis(planes, first_axis + last, type, lengths.at[last]);
+  for (int i = 0; !is_inverse && i < last; i++) {
+    planes = transform_axis(planes, first_axis + i, FFT_FORWARD, lengths.at[i]);
   }
   if (is_inverse) {
     planes = multiply(planes, 1 / (double)dims_product(lengths));
