@@ -323,5 +323,6 @@ InstructionList lower_module(Emitter *emitter, Weights *weights, const Module *m
     emit_steps(&lowering, steps);
   }
   LLVMBuildRet(emitter->builder, status);
+  context_set_place(emitter->context, (Place){0});
   return lowering.kernels;
 }
