@@ -124,7 +124,7 @@ static Likelihood likelihood_of(const Graph *graph, const Node *node, Usage usag
       node->def->n_input > 0 ? graph_parse_edge(graph, node->def->input[0]).node : NULL;
   Role source_role = source && node->role == ROLE_IDENTITY ? source->role : ROLE_NONE;
   if (node->role == ROLE_SWITCH || source_role == ROLE_SWITCH || node->role == ROLE_VARIABLE ||
-      (node->graph_op && node->graph_op->flags & TAKES_REFERENCE)) {
+      (node->role == ROLE_EFFECT && node->graph_op && node->graph_op->flags & TAKES_REFERENCE)) {
     return BY_PRODUCT;
   }
   if (!usage.follows_input) {
