@@ -112,7 +112,10 @@ static const char *render_section(Text *output, Tag tag, const Scope *scope) {
   }
   const char *end = tag.end;
   for (int i = 0; i < field->scopes.count; i++) {
-    end = render(output, tag.end, field->scopes.at[i]);
+    // Names resolve through the sections that are open, whichever scope the list belongs to.
+    Scope inner = *field->scopes.at[i];
+    inner.outer = scope;
+    end = render(output, tag.end, &inner);
   }
   return end;
 }
