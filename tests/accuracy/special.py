@@ -79,7 +79,8 @@ def sample(bounds: Range, dtype: type, count: int, random: np.random.Generator) 
         random.uniform(max(low, -1000), min(high, 1000), many),
     ]
     rounded = (kind.astype(dtype) for kind in kinds)
-    inside = [kind[(kind > low) & (kind < high)][:count] for kind in rounded]
+    # Whole numbers below zero are poles of some of the functions.
+    inside = [x[(x > low) & (x < high) & ((x > 0) | (x % 1 != 0))][:count] for x in rounded]
     return random.choice(np.concatenate(inside), count, replace=False)
 
 
