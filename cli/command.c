@@ -73,6 +73,7 @@ hlocc_options *library_options(Invocation *invocation) {
       fail_with(invocation, EXIT_BAD_USAGE, hlocc_error_message(error));
     }
   }
+  watch_tuning(invocation, options);
   return options;
 }
 
@@ -115,6 +116,7 @@ hlocc_module **read_module(Invocation *invocation, const char *path, const hlocc
   fail_on(invocation, hlocc_module_read(path, options, place));
   const char *file = NULL;
   for (int i = 0; (file = hlocc_module_input_file(*place, i)); i++) {
+    protect_from_tuning(invocation, file);
     PUSH(context, invocation->input_files, string_copy(context, file));
   }
   return place;

@@ -56,6 +56,7 @@ extern const Command bench_command;
 extern const Command inspect_command;
 extern const Command opt_command;
 extern const Command golden_command;
+extern const Command autotune_results_command;
 
 // ---- Flags (flags.c)
 
@@ -123,5 +124,12 @@ hlort_writer write_to_stream; // its sink is a FILE
 // first takes the options' dump callback.
 void progress_start(Invocation *invocation, hlocc_options *options);
 void progress_stop(Invocation *invocation);
+void progress_note(Invocation *invocation, const char *stage);
+
+// ---- Autotuning (autotune.c)
+
+// Has the tuner's news printed, and notes its results files among the inputs.
+void watch_tuning(Invocation *invocation, hlocc_options *options);
+void protect_from_tuning(Invocation *invocation, const char *input); // fails if it is the output
 
 #endif

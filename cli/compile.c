@@ -263,7 +263,7 @@ const Command compile_command = {
             {"dump_fetch_nodes", NULL, "only print the nodes that the config fetches"},
             {"version", NULL, "print the version"},
             {0}},
-    .option_groups = "input target code header debugging",
+    .option_groups = "input target code tuning header debugging",
     .run = compile,
     .take_other_flag = take_tfcompile_flag,
 };
@@ -340,7 +340,7 @@ const Command aot_compile_cpu_command = {
             {"multithreading", "true|false", "split large kernels, as --max_threads=8 does"},
             {"depfile", "FILE", "a rule for make that lists the files that were read"},
             {0}},
-    .option_groups = "input target code header debugging",
+    .option_groups = "input target code tuning header debugging",
     .run = aot_compile_cpu,
     .take_other_flag = take_tfcompile_flag,
 };

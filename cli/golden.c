@@ -258,6 +258,6 @@ const Command golden_command = {
             {"timeout", "SECONDS", "fail a case that takes longer"},
             {"platform", "cpu|interpreter", "the JIT, or the reference evaluator"},
             {0}},
-    .option_groups = "target code debugging",
+    .option_groups = "target code tuning debugging",
     .run = golden,
 };

@@ -89,7 +89,7 @@ static void add_case_flags(const Case *test, Invocation *invocation) {
   if (file_exists(path_in(test, "flags.txt"))) {
     static const Flag none[] = {{0}};
     static const Command case_command = {
-        .name = "", .flags = none, .option_groups = "input target code header"};
+        .name = "", .flags = none, .option_groups = "input target code tuning header"};
     invocation->command = &case_command;
     parse_words(invocation, read_words(test->context, path_in(test, "flags.txt")));
   }

@@ -6,9 +6,9 @@
 
 #include "command.h"
 
-static const Command *const subcommands[] = {&run_command,     &bench_command,
-                                             &inspect_command, &opt_command,
-                                             &golden_command,  &aot_compile_cpu_command};
+static const Command *const subcommands[] = {
+    &run_command,    &bench_command,           &inspect_command,         &opt_command,
+    &golden_command, &aot_compile_cpu_command, &autotune_results_command};
 
 typedef struct Main {
   Invocation invocation;

@@ -46,6 +46,15 @@ static void note_stage(void *user, hlocc_module *module, const char *label) {
   pthread_mutex_unlock(&progress->mutex);
 }
 
+void progress_note(Invocation *invocation, const char *stage) {
+  Progress *progress = invocation->progress;
+  if (progress) {
+    pthread_mutex_lock(&progress->mutex);
+    snprintf(progress->stage, sizeof progress->stage, "%s", stage);
+    pthread_mutex_unlock(&progress->mutex);
+  }
+}
+
 void progress_start(Invocation *invocation, hlocc_options *options) {
   if (!isatty(STDERR_FILENO)) {
     return;

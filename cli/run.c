@@ -85,6 +85,6 @@ const Command run_command = {
                             {"seed", "N", "of the random values; 0 by default"},
                             {"platform", "cpu|interpreter", "the JIT, or the reference evaluator"},
                             {0}},
-    .option_groups = "input target code debugging",
+    .option_groups = "input target code tuning debugging",
     .run = run,
 };

@@ -74,7 +74,7 @@ const char *hlocc_options_get(const hlocc_options *options, const char *name);
 typedef struct hlocc_option_info {
   const char *name;
   const char *value; // what it takes, as in "N" or "FILE"; NULL for "true" or "false"
-  const char *group; // "input", "target", "code", "header" or "debugging"
+  const char *group; // "input", "target", "code", "tuning", "header" or "debugging"
   const char *help;
 } hlocc_option_info;
 
@@ -192,6 +192,83 @@ hlocc_error *hlocc_compile(const hlocc_compiler *compiler, hlocc_module *const *
 hlocc_error *hlocc_compile_ahead_of_time(const hlocc_compiler *compiler,
                                          hlocc_module *const *modules, size_t count,
                                          const hlocc_options *options, hlocc_result **results);
+
+// ---- Autotuning: the "tuning" options, and these calls
+
+typedef enum hlocc_autotune_event {
+  HLOCC_AUTOTUNE_PROGRESS = 0, // before each candidate, and while waiting for another compile
+  HLOCC_AUTOTUNE_KERNEL_DONE = 1,
+  HLOCC_AUTOTUNE_WARNING = 2 // an entry or a cache was no use, or the time ran out
+} hlocc_autotune_event;
+
+// Called on the compiling thread. Returning false fails the compile as cancelled, and what has been
+// measured stays in the caches and the results file.
+typedef bool hlocc_autotune_observer(void *user, hlocc_autotune_event event, const char *message);
+void hlocc_options_set_autotune_observer(hlocc_options *options, hlocc_autotune_observer *observer,
+                                         void *user);
+
+// In nanoseconds. By default it is hlort_system_clock.
+typedef uint64_t hlocc_autotune_clock(void *user);
+void hlocc_options_set_autotune_clock(hlocc_options *options, hlocc_autotune_clock *clock,
+                                      void *user);
+
+// An outside cache, called on the compiling thread. A get leaves `value` alone if the key is
+// absent, and otherwise lends bytes until that thread's next call. A put that does not `replace`
+// should keep any value that is there, so that compiles that race all adopt the same one. An error
+// from either is only a warning, and the compile asks no more of that function. Either may be NULL.
+typedef hlocc_error *hlocc_cache_get(void *user, hlocc_bytes key, hlocc_bytes *value);
+typedef hlocc_error *hlocc_cache_put(void *user, hlocc_bytes key, hlocc_bytes value, bool replace);
+void hlocc_options_set_autotune_cache(hlocc_options *options, hlocc_cache_get *get,
+                                      hlocc_cache_put *put, void *user);
+
+// An entry of an AutotuneResults message, with the message's version.
+typedef struct hlocc_autotune_entry {
+  int32_t version;
+  const char *device;
+  const char *hlo;
+  const char *result; // an AutotuneResult, in protobuf's text format
+} hlocc_autotune_entry;
+
+// An entry as a cache sees it: an opaque key, made from the version, the device and the HLO, and an
+// opaque value, made from the result. The same entry always gives the same bytes.
+typedef struct hlocc_autotune_wrapper hlocc_autotune_wrapper;
+
+hlocc_error *hlocc_autotune_wrapper_from_entry(const hlocc_autotune_entry *entry,
+                                               hlocc_autotune_wrapper **wrapper);
+
+// An invalid-argument error says which of the two was bad.
+hlocc_error *hlocc_autotune_wrapper_from_bytes(hlocc_bytes key, hlocc_bytes value,
+                                               hlocc_autotune_wrapper **wrapper);
+void hlocc_autotune_wrapper_destroy(hlocc_autotune_wrapper *wrapper);
+
+// All three last as long as the wrapper.
+hlocc_bytes hlocc_autotune_wrapper_key(const hlocc_autotune_wrapper *wrapper);
+hlocc_bytes hlocc_autotune_wrapper_value(const hlocc_autotune_wrapper *wrapper);
+const hlocc_autotune_entry *hlocc_autotune_wrapper_entry(const hlocc_autotune_wrapper *wrapper);
+
+// An AutotuneResults message.
+typedef struct hlocc_autotune_results hlocc_autotune_results;
+
+// From text or binary. `path` only names the bytes.
+hlocc_error *hlocc_autotune_results_parse(const char *path, hlocc_bytes contents,
+                                          hlocc_autotune_results **results);
+
+// Keeps their order. Different versions are an error, and none give an empty message.
+hlocc_error *hlocc_autotune_results_from_wrappers(hlocc_autotune_wrapper *const *wrappers,
+                                                  size_t count, hlocc_autotune_results **results);
+void hlocc_autotune_results_destroy(hlocc_autotune_results *results);
+
+// Makes a wrapper for each entry, in order. `wrappers` has room for their count.
+size_t hlocc_autotune_results_count(const hlocc_autotune_results *results);
+hlocc_error *hlocc_autotune_results_to_wrappers(const hlocc_autotune_results *results,
+                                                hlocc_autotune_wrapper **wrappers);
+
+// Sorts by device and HLO, as in a results file. Of entries that share both, the fastest stays.
+hlocc_error *hlocc_autotune_results_sort(hlocc_autotune_results *results);
+
+// The bytes last as long as the results.
+hlocc_error *hlocc_autotune_results_export(hlocc_autotune_results *results, bool binary,
+                                           hlocc_bytes *bytes);
 
 // ---- An application's own platform
 

@@ -35,9 +35,14 @@ static void end_stage(Module *module) {
 }
 
 static const Plan *plan_version(const Build *build, Watcher *watcher, Module *module,
-                                const Settings *settings) {
+                                const Settings *settings, bool is_first) {
   PipelineOptions pipeline = watched_pipeline(watcher, settings);
   pipeline_run_stages(module, STAGE_KERNELS, STAGE_KERNELS, &pipeline);
+  if (options_ask_for_tuning(watcher->options)) {
+    start_stage(module, "autotune");
+    autotune_module(watcher, module, settings, is_first);
+    end_stage(module);
+  }
   PlanOptions options = {.pointer_size = settings->target->pointer_size,
                          .alignment = settings->target->alignment,
                          .memory_limit = option_number(build->job->options, "memory_limit")};
@@ -56,7 +61,8 @@ static const char *unhashed_symbol(Context *context, const Unit *unit, int versi
 static Version build_version(const Build *build, const Unit *unit, Watcher *watcher, Module *module,
                              int index) {
   const Settings *settings = &build->settings[index];
-  const Plan *plan = plan_version(build, watcher, module, settings);
+  const Plan *plan =
+      plan_version(build, watcher, module, settings, unit->position == 0 && index == 0);
   start_stage(module, "lower");
   backend_switch_settings(build->backend, settings);
   InstructionList kernels = lower_module(backend_emitter(build->backend), build->weights, module,

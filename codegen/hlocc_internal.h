@@ -22,6 +22,16 @@ typedef struct CustomCallImport {
   hlort_custom_call *function;
 } CustomCallImport;
 
+typedef struct AutotuneCallbacks {
+  hlocc_autotune_observer *observer;
+  void *observer_user;
+  hlocc_autotune_clock *clock;
+  void *clock_user;
+  hlocc_cache_get *get;
+  hlocc_cache_put *put;
+  void *cache_user;
+} AutotuneCallbacks;
+
 struct hlocc_options {
   Context *context;
   const char *platform; // NULL in the defaults, which suit any
@@ -29,6 +39,7 @@ struct hlocc_options {
   hlocc_dump_callback *dump_callback;
   void *dump_user;
   VECTOR(CustomCallImport) custom_calls;
+  AutotuneCallbacks autotune;
 };
 
 const hlocc_options *options_or_defaults(const hlocc_options *options);
@@ -84,6 +95,13 @@ void dump_file(Watcher *watcher, const char *suffix, const char *text);
 void dump_plan(Watcher *watcher, const Plan *plan);
 void dump_metadata(Watcher *watcher, Module *module);
 
+// ---- Autotuning (hlocc_autotune.c)
+
+// Tunes the module's kernels as the options ask. Unless this is the first module and CPU of its
+// call, it adds to the results file.
+void autotune_module(Watcher *watcher, Module *module, const Settings *settings, bool is_first);
+bool options_ask_for_tuning(const hlocc_options *options);
+
 // ---- Results (hlocc_result.c)
 
 enum { OUTPUT_COUNT = HLOCC_OUTPUT_KERNELS + 1 };
@@ -103,6 +121,7 @@ struct hlocc_result {
 typedef struct Unit {
   Watcher watcher;
   Module *module;
+  size_t position; // among the modules of the call
   ProgramOptions options;
   Program *program;
   const hlort_static_data *static_data;

@@ -40,8 +40,8 @@ static void do_work(SharedJob *shared) {
   shared->programs = NEW_ARRAY(job->context, const Program *, job->unit_count);
   for (int i = 0; i < job->unit_count; i++) {
     Unit *unit = &job->units[i];
-    unit->options =
-        options_for_program(job->context, job->options, shared->first + (size_t)i, shared->total);
+    unit->position = shared->first + (size_t)i;
+    unit->options = options_for_program(job->context, job->options, unit->position, shared->total);
     unit->watcher.name = unit->options.entry_point;
     watch_stage(&unit->watcher, unit->module, "imported", true);
   }

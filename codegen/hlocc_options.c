@@ -65,6 +65,15 @@ static const Option table[] = {
     FLAG("code", "profile", "count the time of each kernel"),
     FLAG("code", "one_object", "give several modules one object, header and copy of the weights"),
 
+    FLAG("tuning", "autotune", "time the candidates of each contraction that has no entry yet"),
+    {VALUE_COUNT, {"autotune_seconds", "N", "tuning", "the time for that; by default 120"}, "120"},
+    OPTION(VALUE_LIST, "tuning", "autotune_results_in", "FILE",
+           "use these entries; may be repeated"),
+    OPTION(VALUE_TEXT, "tuning", "autotune_results_out", "FILE",
+           "write the entries; binary for *.pb"),
+    OPTION(VALUE_TEXT, "tuning", "autotune_cache", "DIR", "find and keep entries here"),
+    FLAG("tuning", "autotune_require_results", "make a missing entry an error"),
+
     OPTION(VALUE_TEXT, "header", "entry_point", "NAME,...", "the prefix of every symbol"),
     OPTION(VALUE_TEXT, "header", "cpp_class", "NS::NAME,...", "add a C++ class like tfcompile's"),
     FLAG_ON("header", "gen_name_to_index", "include the name tables; on by default"),
@@ -348,7 +357,7 @@ static NamedValueList listed_options(Context *context, const hlocc_options *opti
     const char *value = copied_text(context, options, info->name);
     bool is_path = info->value && (strstr(info->value, "FILE") || strstr(info->value, "DIR"));
     if (value && !is_path && !string_equal(info->group, "input") &&
-        !string_equal(info->group, "debugging")) {
+        !string_equal(info->group, "tuning") && !string_equal(info->group, "debugging")) {
       PUSH(context, listed, (NamedValue){info->name, value});
     }
   }

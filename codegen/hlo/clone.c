@@ -32,6 +32,23 @@ static Computation *copy_computation(Module *into, const Computation *original,
   return copy;
 }
 
+static Computation *copy_with_callees(Module *into, const Computation *original, Map *copies) {
+  for (int i = 0; i < original->instructions.count; i++) {
+    ComputationList called = original->instructions.at[i]->called;
+    for (int j = 0; j < called.count; j++) {
+      if (!map_get_pointer(copies, called.at[j])) {
+        map_put_pointer(into->context, copies, called.at[j],
+                        copy_with_callees(into, called.at[j], copies));
+      }
+    }
+  }
+  return copy_computation(into, original, copies);
+}
+
+Computation *computation_clone_into(Module *into, const Computation *original) {
+  return copy_with_callees(into, original, &(Map){0});
+}
+
 Module *module_clone(const Module *module) {
   Module *copy = module_create(module->context, module->name);
   Map callees = {0};
