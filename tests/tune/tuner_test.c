@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "passes/pipeline.h"
 #include "support/compile.h"
+#include "support/hlo.h"
 #include "support/test.h"
+#include "target/cost.h"
 #include "tune/results.h"
 
 #define DOT(name, rows, left, right)                                                               \
@@ -121,6 +124,12 @@ static TuningResults read_results(const char *name) {
   return tuning_results_parse(test_context(), name, file_read(test_context(), test_path(name)));
 }
 
+static const char *first_choices(const char *name) {
+  KernelChoices choices;
+  ck_assert(tuning_result_choices(read_results(name).entries.at[0].result, &choices));
+  return tuning_choices_string(test_context(), choices);
+}
+
 // ---- Measuring
 
 START_TEST(a_tie_keeps_the_default) {
@@ -137,7 +146,8 @@ static const char *const file_names[] = {"results.pbtxt", "results.pb"};
 START_TEST(a_winner_is_kept_and_its_file_gives_the_same_object) {
   const char *name = file_names[_i];
   Build *tuned = build((Build){.flags = TUNE_INTO(name), .winner = 2});
-  ck_assert(!have_same_object(tuned, build((Build){.flags = ""})));
+  build((Build){.flags = TUNE_INTO("tie")});
+  ck_assert_str_ne(first_choices(name), first_choices("tie"));
   ck_assert((file_read(test_context(), test_path(name)).data[0] == 'v') == (_i == 0));
   ck_assert(tuning_result_seconds(read_results(name).entries.at[0].result) == 0.02);
   const char *flags = FLAGS("autotune_require_results=true autotune_results_in=%s", name);
@@ -343,13 +353,25 @@ START_TEST(a_cache_that_is_down_is_asked_once) {
 }
 END_TEST
 
+// Legal choices for `one_layer` that pack its right operand into scratch.
+static KernelChoices packing_choices(void) {
+  Module *module = test_parse(test_context(), one_layer);
+  Settings settings = {.target = target_create(test_context(), (TargetRequest){0}),
+                       .max_threads = 1};
+  pipeline_run(module, &(PipelineOptions){.settings = &settings});
+  KernelChoices choices = {KERNEL_TILED, 1, 1, 1, 1, 1, 0, 0};
+  ck_assert(kernel_complete_choices(module->entry->root, &settings, &choices));
+  return choices;
+}
+
 START_TEST(a_memory_limit_keeps_out_entries_with_more_scratch) {
   empty_outside();
-  outside.value = value_of(CHOICES("TILED", "1", "1") " scratch_bytes: 512");
+  outside.value =
+      tuning_value(test_context(), tuning_result_create(test_context(), packing_choices(), 1));
   Build *limited = build(with_outside("memory_limit=1024"));
-  ck_assert_msg(limited->warnings == 0, "%s", limited->log);
+  ck_assert_int_eq(limited->warnings, 0);
   ck_assert_uint_eq(hlocc_result_static_data(limited->result)->arena_size, 1024);
-  ck_assert_uint_eq(hlocc_result_static_data(build(with_outside(""))->result)->arena_size, 1536);
+  ck_assert_uint_gt(hlocc_result_static_data(build(with_outside(""))->result)->arena_size, 1024);
 }
 END_TEST
 
