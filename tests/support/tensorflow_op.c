@@ -67,17 +67,27 @@ Literal *test_tensor(Context *context, const char *text) {
   return literal;
 }
 
-InstructionList test_lower_op(Computation *computation, const NodeDef *node,
-                              InstructionList inputs) {
+static Computation *lower_op_as_function(const Op *op, const char *name, InstructionList models) {
+  Computation *function = computation_create(op->computation->module, name);
+  for (int i = 0; i < models.count; i++) {
+    build_parameter(function, shape_scalar(op->context, type_of(models.at[i])));
+  }
+  InstructionList operands = {function->parameters.at, 2, 0};
+  function->root = test_lower_op(function, test_node(op->context, name), operands).at[0];
+  return function;
+}
+
+static InstructionList lower_node(OpSession *session, Computation *computation, const NodeDef *node,
+                                  InstructionList inputs) {
   Context *context = computation->module->context;
-  OpSession session = {.context = context};
   Op op = {
       .context = context,
       .node = node,
-      .session = &session,
+      .session = session,
       .computation = computation,
       .type = op_type_find(node->op),
       .inputs = inputs,
+      .lower_function = lower_op_as_function,
   };
   ck_assert_msg(op.type != NULL, "there is no op %s", node->op);
   op_lower(&op);
@@ -85,6 +95,16 @@ InstructionList test_lower_op(Computation *computation, const NodeDef *node,
     PUSH(context, op.outputs, op.updates.at[i]);
   }
   return op.outputs;
+}
+
+InstructionList test_lower_op(Computation *computation, const NodeDef *node,
+                              InstructionList inputs) {
+  OpSession session = {.context = computation->module->context};
+  return lower_node(&session, computation, node, inputs);
+}
+
+Instruction *test_lower_in(OpSession *session, const char *node, InstructionList inputs) {
+  return lower_node(session, inputs.at[0]->parent, test_node(session->context, node), inputs).at[0];
 }
 
 Computation *test_entry(Context *context) {

@@ -6,7 +6,8 @@
 
 // An op's name and then its attributes, with no spaces but those between them:
 //   Conv2D strides=[1,2,2,1] padding="SAME" epsilon=0.5 dtype=DT_FLOAT shape={shape{dim{size:2}}}
-// A value in braces is an AttrValue in protobuf's text format.
+// A value in braces is an AttrValue in protobuf's text format. A function's name is that of an
+// op, which it applies to its first two parameters.
 const NodeDef *test_node(Context *context, const char *text);
 
 // A shape and then the elements, which are repeated as often as it takes: "f32[2,2] 1 -2.5".
@@ -16,6 +17,9 @@ Literal *test_tensor(Context *context, const char *text);
 // Lowers the node into a computation. Returns its outputs, and then its variables' new values.
 InstructionList test_lower_op(Computation *computation, const NodeDef *node,
                               InstructionList inputs);
+
+// The first output of a node, given as text, in a session that other nodes share.
+Instruction *test_lower_in(OpSession *session, const char *node, InstructionList inputs);
 
 // An empty module's entry.
 Computation *test_entry(Context *context);

@@ -1,5 +1,6 @@
 #include "import/tensorflow/step.h"
 
+#include "import/tensorflow/combiner.h"
 Instruction *step_tensor(const Step *step, int number) {
   return value_tensor(step->scope, step->inputs.at[number]);
 }
@@ -38,6 +39,8 @@ static Op op_for(Scope *scope, const NodeDef *def, const OpType *type) {
               .node = def,
               .session = &scope->lowering->session,
               .computation = scope->computation,
+              .lower_function = combiner_lower,
+              .caller = scope,
               .type = type};
 }
 

@@ -187,21 +187,25 @@ static Instruction *lower_betainc(Op *op) {
 
 // ---- Gradients, from a function's result y and that result's gradient
 
-static Instruction *lower_gradient(Op *op) {
+static Instruction *lower_tanh_grad(Op *op) {
+  return multiply(op_input(op, 1), subtract(1, formula_square(op_input(op, 0))));
+}
+
+static Instruction *lower_sigmoid_grad(Op *op) {
+  return multiply(multiply(op_input(op, 1), op_input(op, 0)), subtract(1, op_input(op, 0)));
+}
+
+// A gradient of zero stays so even where the slope is infinite.
+static Instruction *lower_power_grad(Op *op) {
   Instruction *y = build_conjugate(op_input(op, 0));
   Instruction *gradient = op_input(op, 1);
-  switch ((Opcode)op->type->variant) {
-  case OP_TANH:
-    return multiply(gradient, subtract(1, formula_square(y)));
-  case OP_LOGISTIC:
-    return multiply(multiply(gradient, y), subtract(1, y));
-  case OP_SQRT:
-    return divide(multiply(gradient, 0.5), y);
-  case OP_RSQRT:
-    return multiply(multiply(formula_square(y), -0.5), multiply(gradient, y));
-  default: // the reciprocal
-    return multiply(negate(gradient), formula_square(y));
+  Instruction *product = negate(multiply(gradient, formula_square(y))); // the reciprocal's
+  if (op->type->variant == OP_SQRT) {
+    product = divide(multiply(gradient, 0.5), y);
+  } else if (op->type->variant == OP_RSQRT) {
+    product = multiply(product, multiply(y, 0.5));
   }
+  return zero_unless(unequal(gradient, 0), product);
 }
 
 static const OpType types[] = {
@@ -228,7 +232,7 @@ static const OpType types[] = {
     TF_OP("Igamma", 2, "z", lower_special, IGAMMA),
     TF_OP("IgammaGradA", 2, "z", lower_special, IGAMMA_GRAD_A),
     TF_OP("Igammac", 2, "z", lower_special, IGAMMAC),
-    TF_OP("InvGrad", 2, "z", lower_gradient, OP_DIVIDE),
+    TF_OP("InvGrad", 2, "z", lower_power_grad, OP_DIVIDE),
     TF_OP("LeftShift", 2, "z", lower_shift, OP_SHIFT_LEFT),
     TF_OP("Less", 2, "z", lower_compare, COMPARE_LT),
     TF_OP("LessEqual", 2, "z", lower_compare, COMPARE_LE),
@@ -245,16 +249,16 @@ static const OpType types[] = {
     TF_OP("Pow", 2, "z", lower_opcode, OP_POWER),
     TF_OP("RandomGammaGrad", 2, "output", lower_special, GAMMA_SAMPLE_GRAD),
     TF_OP("RealDiv", 2, "z", lower_opcode, OP_DIVIDE),
-    TF_OP("ReciprocalGrad", 2, "z", lower_gradient, OP_DIVIDE),
+    TF_OP("ReciprocalGrad", 2, "z", lower_power_grad, OP_DIVIDE),
     TF_OP("RightShift", 2, "z", lower_shift, OP_SHIFT_RIGHT_LOGICAL),
-    TF_OP("RsqrtGrad", 2, "z", lower_gradient, OP_RSQRT),
+    TF_OP("RsqrtGrad", 2, "z", lower_power_grad, OP_RSQRT),
     TF_OP("Select", 3, "output", lower_select),
     TF_OP("SelectV2", 3, "output", lower_select_v2),
-    TF_OP("SigmoidGrad", 2, "z", lower_gradient, OP_LOGISTIC),
-    TF_OP("SqrtGrad", 2, "z", lower_gradient, OP_SQRT),
+    TF_OP("SigmoidGrad", 2, "z", lower_sigmoid_grad),
+    TF_OP("SqrtGrad", 2, "z", lower_power_grad, OP_SQRT),
     TF_OP("SquaredDifference", 2, "z", lower_squared_difference),
     TF_OP("Sub", 2, "z", lower_opcode, OP_SUBTRACT),
-    TF_OP("TanhGrad", 2, "z", lower_gradient, OP_TANH),
+    TF_OP("TanhGrad", 2, "z", lower_tanh_grad),
     TF_OP("TruncateDiv", 2, "z", lower_truncate_div),
     TF_OP("TruncateMod", 2, "z", lower_opcode, OP_REMAINDER),
     TF_OP("Xdivy", 2, "z", lower_x_first, OP_DIVIDE),

@@ -42,6 +42,13 @@ static Dims inner_axes_first(Context *context, int count, int rank) {
   return dims_join(context, inner, dims_complement(rank, inner));
 }
 
+// How the result of a SpaceToBatch was made.
+typedef struct Batching {
+  Instruction *image;
+  Dims blocks;
+  Padding padding;
+} Batching;
+
 static Instruction *lower_space_to_batch(Op *op) {
   Dims blocks = block_shape(op);
   Padding padding = spatial_amounts(op, blocks.count);
@@ -55,7 +62,63 @@ static Instruction *lower_space_to_batch(Op *op) {
     split = dims_insert(op->context, split, 2 * i + 2, blocks.at[i]);
   }
   Dims order = inner_axes_first(op->context, blocks.count, split.count);
-  return build_reshape(build_transpose(build_reshape(x, split), order), result);
+  x = build_reshape(build_transpose(build_reshape(x, split), order), result);
+  Batching batching = {op_input(op, 0), blocks, padding};
+  map_put_pointer(op->session->context, &op->session->batched, x,
+                  context_copy(op->session->context, &batching, 1, sizeof batching));
+  return x;
+}
+
+// Whether a convolution is plain enough that dilating its kernel is all that blocks change. One
+// over a single spatial axis has another of size 1 before it; `extra` counts that.
+static bool can_dilate(const Instruction *convolution, int block_count, int extra) {
+  const Window *window = convolution->attributes.window;
+  const ConvolutionAxes *axes = convolution->attributes.convolution;
+  Window plain = window_of_sizes(window->sizes);
+  Dims spatial = dims_range(1, 1 + extra + block_count);
+  return rank_of(convolution) == spatial.count + 2 && dims_equal(axes->input_spatial, spatial) &&
+         dims_equal(axes->output_spatial, spatial) && axes->input_batch == 0 &&
+         axes->output_batch == 0 && axes->batch_group_count == 1 &&
+         dims_equal(window->strides, plain.strides) &&
+         dims_equal(window->padding_low, plain.padding_low) &&
+         dims_equal(window->padding_high, plain.padding_high) &&
+         dims_equal(window->base_dilations, plain.base_dilations) &&
+         dims_equal(window->window_dilations, plain.window_dilations);
+}
+
+static Dims with_extra_axis(Context *context, Dims dims, int extra) {
+  return extra ? dims_insert(context, dims, 1, 1) : dims;
+}
+
+// TensorFlow writes a dilated convolution as a plain one between SpaceToBatch and BatchToSpace.
+// This puts it back together, which saves both shuffles. Returns NULL for any other input.
+static Instruction *as_dilated_convolution(const Op *op, Dims blocks, const Padding *crops,
+                                           Dims result) {
+  Instruction *y = op_input(op, 0);
+  int extra = y->opcode == OP_RESHAPE;
+  Instruction *convolution = extra ? operand_of(y, 0) : y;
+  if (convolution->opcode != OP_CONVOLUTION || !can_dilate(convolution, blocks.count, extra)) {
+    return NULL;
+  }
+  Instruction *input = operand_of(convolution, 0);
+  Instruction *x = extra && input->opcode == OP_RESHAPE ? operand_of(input, 0) : input;
+  const Batching *batching = map_get_pointer(&op->session->batched, x);
+  if (!batching || !dims_equal(batching->blocks, blocks) ||
+      !dims_equal(dims_of(input), with_extra_axis(op->context, dims_of(x), extra)) ||
+      !dims_equal(dims_of(convolution), with_extra_axis(op->context, dims_of(y), extra))) {
+    return NULL;
+  }
+  Window window = *convolution->attributes.window;
+  for (int i = 0; i < blocks.count; i++) {
+    window.window_dilations.at[extra + i] = blocks.at[i];
+    window.padding_low.at[extra + i] = batching->padding.low.at[i + 1] - crops->low.at[i + 1];
+    window.padding_high.at[extra + i] = batching->padding.high.at[i + 1] - crops->high.at[i + 1];
+  }
+  Instruction *image =
+      build_reshape(batching->image, with_extra_axis(op->context, dims_of(batching->image), extra));
+  return build_reshape(build_convolution(image, operand_of(convolution, 1), &window,
+                                         convolution->attributes.convolution, type_of(y)),
+                       result);
 }
 
 static Instruction *lower_batch_to_space(Op *op) {
@@ -71,7 +134,9 @@ static Instruction *lower_batch_to_space(Op *op) {
   }
   Dims order = dims_inverse(inner_axes_first(op->context, blocks.count, split.count));
   x = build_reshape(build_transpose(build_reshape(x, split), order), result);
-  return build_slice(x, crops.low, limits, dims_filled(result.count, 1));
+  x = build_slice(x, crops.low, limits, dims_filled(result.count, 1));
+  Instruction *dilated = as_dilated_convolution(op, blocks, &crops, dims_of(x));
+  return dilated ? dilated : x;
 }
 
 // Both ops below work on [batch, height, width, channels].

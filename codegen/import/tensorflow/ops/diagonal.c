@@ -68,6 +68,17 @@ static Band band_of(const Op *op, int number) {
   return band;
 }
 
+static Band band_in(const Op *op, int number, const Instruction *matrix) {
+  Band band = band_of(op, number);
+  band.rows = size_at(matrix, -2);
+  band.columns = size_at(matrix, -1);
+  REQUIRE(op->context,
+          (band.lowest > -band.rows || band.lowest == 0) &&
+              (band.highest < band.columns || band.highest == 0),
+          "k is out of range for a matrix of %" PRId64 " by %" PRId64, band.rows, band.columns);
+  return band;
+}
+
 static int64_t band_count(const Band *band) {
   return band->highest - band->lowest + 1;
 }
@@ -78,10 +89,6 @@ static int64_t band_length(const Band *band) {
 
 // The shape of the band's storage. A single diagonal has no axis for the count.
 static Dims band_dims(const Op *op, const Band *band, Dims batch) {
-  REQUIRE(op->context,
-          (band->lowest > -band->rows || band->lowest == 0) &&
-              (band->highest < band->columns || band->highest == 0),
-          "k is out of range for a matrix of %" PRId64 " by %" PRId64, band->rows, band->columns);
   if (band_count(band) > 1) {
     dims_push(op->context, &batch, band_count(band));
   }
@@ -113,9 +120,7 @@ static Instruction *pick(Instruction *matrices, Dims batch, Instruction *positio
 
 static Instruction *lower_matrix_diag_part(Op *op) {
   Instruction *x = op_input_of_rank(op, 0, 2, MAX_RANK);
-  Band band = band_of(op, 1);
-  band.rows = size_at(x, -2);
-  band.columns = size_at(x, -1);
+  Band band = band_in(op, 1, x);
   Dims batch = dims_drop(dims_of(x), 2);
   Dims result = band_dims(op, &band, batch);
   Instruction *slots =
@@ -145,9 +150,7 @@ static Instruction *with_band(const Op *op, const Band *band, Instruction *matri
 
 static Instruction *lower_matrix_set_diag(Op *op) {
   Instruction *x = op_input_of_rank(op, 0, 2, MAX_RANK);
-  Band band = band_of(op, 2);
-  band.rows = size_at(x, -2);
-  band.columns = size_at(x, -1);
+  Band band = band_in(op, 2, x);
   return with_band(op, &band, x, 1);
 }
 

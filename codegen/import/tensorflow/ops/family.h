@@ -21,7 +21,8 @@ typedef struct OpFamily {
 extern const OpFamily activation_ops, arithmetic_ops, block_ops, color_ops, convolution_ops,
     data_dependent_ops, diagonal_ops, fourier_ops, gather_ops, solver_ops, matmul_ops,
     normalization_ops, optimizer_ops, pooling_ops, quantization_ops, random_ops, rearrange_ops,
-    reduction_ops, resize_ops, scatter_ops, shape_ops, slice_ops, sorting_ops, unary_ops, xla_ops;
+    recurrent_ops, reduction_ops, resize_ops, scatter_ops, shape_ops, slice_ops, sorting_ops,
+    unary_ops, xla_ops;
 
 // The result of an op with several outputs.
 #define OUTPUTS(op, ...) build_tuple((op)->computation, LIST(__VA_ARGS__))

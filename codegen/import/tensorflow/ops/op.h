@@ -31,6 +31,7 @@ Instruction *build_tensor(Computation *computation, const TensorProto *tensor); 
 typedef struct OpSession {
   Context *context;
   Map constants; // from an instruction to its value
+  Map batched;   // from the result of a SpaceToBatch to how it was made
 } OpSession;
 
 // The value of an instruction, or NULL if it depends on a parameter or on random numbers. Each
@@ -68,6 +69,10 @@ int output_position(Context *context, const NodeDef *node, const char *outputs, 
 
 // ---- One node
 
+// Lowers a function of the graph's library, with a scalar parameter of each model's type. The root
+// is its only result, or else a tuple.
+typedef Computation *FunctionLowering(const Op *op, const char *name, InstructionList models);
+
 struct Op {
   // The caller fills in these. Attributes alone need only the first two.
   Context *context;
@@ -75,7 +80,9 @@ struct Op {
   OpSession *session;
   Computation *computation;
   const OpType *type;
-  InstructionList inputs; // without the control inputs
+  InstructionList inputs;           // without the control inputs
+  FunctionLowering *lower_function; // for the few ops that take a combiner or a comparator
+  void *caller;                     // for its use
 
   // op_lower fills in these.
   InstructionList outputs;

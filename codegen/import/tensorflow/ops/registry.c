@@ -4,11 +4,13 @@
 #include "proto/tensorflow.pb-c.h"
 
 static const OpFamily *const families[] = {
-    &shape_ops,          &unary_ops,        &arithmetic_ops, &activation_ops,  &reduction_ops,
-    &rearrange_ops,      &block_ops,        &slice_ops,      &gather_ops,      &scatter_ops,
-    &data_dependent_ops, &sorting_ops,      &matmul_ops,     &convolution_ops, &pooling_ops,
-    &normalization_ops,  &diagonal_ops,     &solver_ops,     &fourier_ops,     &resize_ops,
-    &color_ops,          &quantization_ops, &random_ops,     &optimizer_ops,   &xla_ops,
+    &shape_ops,     &unary_ops,       &arithmetic_ops,     &activation_ops,
+    &reduction_ops, &rearrange_ops,   &block_ops,          &slice_ops,
+    &gather_ops,    &scatter_ops,     &data_dependent_ops, &sorting_ops,
+    &matmul_ops,    &convolution_ops, &pooling_ops,        &normalization_ops,
+    &recurrent_ops, &diagonal_ops,    &solver_ops,         &fourier_ops,
+    &resize_ops,    &color_ops,       &quantization_ops,   &random_ops,
+    &optimizer_ops, &xla_ops,
 };
 
 const OpType *op_type_find(const char *name) {

@@ -80,7 +80,7 @@ static void sample_area(Taps *taps, const Sampling *sampling, int64_t position) 
   for (int64_t tap = 0; tap < taps->count; tap++) {
     int64_t source = (int64_t)floorf(start) + tap;
     float overlap = fminf(end, (float)(source + 1)) - fmaxf(start, (float)source);
-    set_tap(taps, tap, position, source, fmaxf(overlap, 0) / sampling->scale);
+    set_tap(taps, tap, position, source, end > start ? fmaxf(overlap, 0) / sampling->scale : 1);
   }
 }
 

@@ -66,10 +66,10 @@ static Instruction *lower_convolution(Op *op) {
   return build_convolution(op_input(op, INPUT), kernel, &window, &axes, result_type(op));
 }
 
-static Instruction *lower_gather(Op *op) {
+static IndexingAxes indexing_axes(const Op *op) {
   const Hlo__IndexingDimensions *numbers =
       dimension_numbers(op, &hlo__indexing_dimensions__descriptor);
-  IndexingAxes axes = {
+  return (IndexingAxes){
       .window = FIELD_DIMS(op, numbers, window),
       .collapsed = FIELD_DIMS(op, numbers, collapsed),
       .index_map = FIELD_DIMS(op, numbers, index_map),
@@ -77,6 +77,10 @@ static Instruction *lower_gather(Op *op) {
       .indices_batching = FIELD_DIMS(op, numbers, indices_batching),
       .index_vector = numbers->index_vector,
   };
+}
+
+static Instruction *lower_gather(Op *op) {
+  IndexingAxes axes = indexing_axes(op);
   return build_gather(op_input(op, 0), op_input(op, 1), &axes, op_constant_ints(op, 2));
 }
 
@@ -160,7 +164,81 @@ static Instruction *lower_replica_id(Op *op) {
   return build_integer(op->computation, TYPE_S32, 0);
 }
 
+// ---- Ops that take a function
+
+static Computation *function_of(const Op *op, const char *attribute, InstructionList models) {
+  const AttrValue *value = op_attribute(op, attribute);
+  REQUIRE(op->context, value && value->value_case == TF__ATTR_VALUE__VALUE_FUNC,
+          "attribute '%s' must name a function", attribute);
+  return op->lower_function(op, value->func->name, models);
+}
+
+static Computation *binary_function(const Op *op, const char *attribute) {
+  return function_of(op, attribute, LIST(op_input(op, 0), op_input(op, 0)));
+}
+
+// The arrays come first, and then as many initial values.
+static Instruction *lower_reduce(Op *op) {
+  op_input(op, 1);
+  int count = op->inputs.count / 2;
+  InstructionList arrays = {op->inputs.at, count, 0};
+  InstructionList initial = {op->inputs.at + count, op->inputs.count - count, 0};
+  return build_reduce(arrays, initial, function_of(op, "reducer", op->inputs),
+                      op_ints(op, "dimensions_to_reduce", NO_DIMS));
+}
+
+// The sizes and the strides are two inputs in a row.
+static Window window_from(const Op *op, int sizes_number, int padding_number) {
+  Window window = window_of_sizes(op_constant_ints(op, sizes_number));
+  Padding padding = op_constant_pairs(op, padding_number, window.sizes.count, -INT32_MAX);
+  window.strides = op_constant_ints(op, sizes_number + 1);
+  window.padding_low = padding.low;
+  window.padding_high = padding.high;
+  return window;
+}
+
+static Instruction *lower_reduce_window(Op *op) {
+  enum { INPUT, INITIAL, SIZES, STRIDES, BASE_DILATIONS, WINDOW_DILATIONS, PADDING };
+  Window window = window_from(op, SIZES, PADDING);
+  window.base_dilations = op_constant_ints(op, BASE_DILATIONS);
+  window.window_dilations = op_constant_ints(op, WINDOW_DILATIONS);
+  return build_reduce_window(LIST(op_input(op, INPUT)), LIST(op_scalar(op, INITIAL)),
+                             binary_function(op, "computation"), &window);
+}
+
+static Instruction *lower_select_and_scatter(Op *op) {
+  enum { INPUT, SIZES, STRIDES, PADDING, SOURCE, INITIAL };
+  Window window = window_from(op, SIZES, PADDING);
+  Attributes attributes = {.window = context_copy(op->context, &window, 1, sizeof window)};
+  Computation *called[] = {
+      [SELECT_FUNCTION] = binary_function(op, "select"),
+      [SCATTER_FUNCTION] = binary_function(op, "scatter"),
+  };
+  return build(op->computation, OP_SELECT_AND_SCATTER, NULL,
+               LIST(op_input(op, INPUT), op_input(op, SOURCE), op_scalar(op, INITIAL)),
+               (ComputationList){called, 2, 0}, &attributes);
+}
+
+static Instruction *lower_scatter(Op *op) {
+  IndexingAxes axes = indexing_axes(op);
+  return build_scatter(LIST(op_input(op, 0)), op_input(op, 1), LIST(op_input(op, 2)),
+                       binary_function(op, "update_computation"), &axes);
+}
+
+// The axis is the last input.
+static Instruction *lower_variadic_sort(Op *op) {
+  op_input(op, 1);
+  InstructionList arrays = {op->inputs.at, op->inputs.count - 1, 0};
+  InstructionList pairs = {0};
+  for (int i = 0; i < 2 * arrays.count; i++) {
+    PUSH(op->context, pairs, arrays.at[i / 2]);
+  }
+  int axis = op_axis(op, op_constant_int(op, arrays.count), rank_of(arrays.at[0]));
+  return build_sort(arrays, function_of(op, "comparator", pairs), axis);
+}
+
 static const OpType types[] = {
+    TF_OP("CollectiveReduceV2", VARIADIC, "data", lower_first_input),
     TF_OP("XlaAllReduce", 2, "output", lower_first_input),
     TF_OP("XlaBroadcastHelper", 3, "lhs_output,rhs_output", lower_broadcast_helper),
     TF_OP("XlaConv", 7, "output", lower_convolution),
@@ -173,15 +251,22 @@ static const OpType types[] = {
     TF_OP("XlaKeyValueSort", 2, "sorted_keys,sorted_values", lower_sort),
     TF_OP("XlaOptimizationBarrier", VARIADIC, "output*T", lower_barrier),
     TF_OP("XlaPad", 5, "output", lower_pad),
+    TF_OP("XlaReduce", 2, "output", lower_reduce),
     TF_OP("XlaReducePrecision", 1, "output", lower_reduce_precision),
     TF_OP("XlaReduceScatter", 3, "output", lower_first_input),
+    TF_OP("XlaReduceWindow", 7, "output", lower_reduce_window),
     TF_OP("XlaRemoveDynamicDimensionSize", 2, "output", lower_first_input),
     TF_OP("XlaReplicaId", 0, "id", lower_replica_id),
     TF_OP("XlaRngBitGenerator", 3, "output_key,output", lower_rng_bit_generator),
+    TF_OP("XlaScatter", 3, "output", lower_scatter),
+    TF_OP("XlaSelectAndScatter", 6, "output", lower_select_and_scatter),
     TF_OP("XlaSetBound", 2, "output", lower_first_input),
     TF_OP("XlaSetDynamicDimensionSize", 3, "output", lower_set_size),
     TF_OP("XlaSharding", 1, "output", lower_first_input),
     TF_OP("XlaSort", 1, "output", lower_sort),
+    TF_OP("XlaVariadicReduce", VARIADIC, "output*N", lower_reduce),
+    TF_OP("XlaVariadicReduceV2", VARIADIC, "outputs*T", lower_reduce),
+    TF_OP("XlaVariadicSort", VARIADIC, "outputs*T", lower_variadic_sort),
 };
 
 const OpFamily xla_ops = OP_FAMILY("XLA's own ops", types);

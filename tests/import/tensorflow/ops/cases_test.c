@@ -17,11 +17,11 @@
 #include "support/test.h"
 
 static const char *const families[] = {
-    "activation",     "arithmetic", "block",   "color",        "convolution",
-    "data_dependent", "diagonal",   "fourier", "gather",       "matmul",
-    "normalization",  "optimizer",  "pooling", "quantization", "random",
-    "rearrange",      "reduction",  "resize",  "scatter",      "shape",
-    "slice",          "solver",     "sorting", "unary",        "xla",
+    "activation", "arithmetic",   "block",  "color",     "convolution",   "data_dependent",
+    "diagonal",   "fourier",      "gather", "matmul",    "normalization", "optimizer",
+    "pooling",    "quantization", "random", "rearrange", "recurrent",     "reduction",
+    "resize",     "scatter",      "shape",  "slice",     "solver",        "sorting",
+    "unary",      "xla",
 };
 
 enum { MAX_TENSORS = 12 };
