@@ -109,7 +109,7 @@ hlort_status hlort_init(hlort_function **function, const hlort_static_data *data
     return HLORT_OUT_OF_MEMORY;
   }
   int32_t version = data->select_version ? data->select_version() : 0;
-  if (version < 0) {
+  if (version < 0 || !data->versions) {
     return HLORT_UNSUPPORTED_CPU;
   }
   *function = lay_out(data, allocation, (char *)storage);

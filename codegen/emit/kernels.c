@@ -1,8 +1,8 @@
 #include "emit/kernels.h"
 
-#include <string.h>
-
-#include "base/text.h"
+#include "base/arithmetic.h"
+#include "base/map.h"
+#include "hlo/trip_count.h"
 
 enum { MAX_SOURCE_NAMES = 4, MAX_NAME_LENGTH = 200 };
 
@@ -63,10 +63,38 @@ hlort_kernel_info kernel_info(Context *context, const Instruction *kernel) {
       .source = kernel_source(context, kernel)};
 }
 
+// For each computation that the entry reaches through loops and branches.
+static Map count_entries(Context *context, const Module *module) {
+  Map entries = {0};
+  map_put_pointer(context, &entries, module->entry,
+                  context_copy(context, &(int64_t){1}, 1, sizeof(int64_t)));
+  for (int i = module->computations.count - 1; i >= 0; i--) {
+    const Computation *caller = module->computations.at[i];
+    const int64_t *outer = map_get_pointer(&entries, caller);
+    for (int j = 0; outer && j < caller->instructions.count; j++) {
+      const Instruction *instruction = caller->instructions.at[j];
+      if (instruction->opcode != OP_WHILE && instruction->opcode != OP_CONDITIONAL) {
+        continue;
+      }
+      int64_t trips =
+          instruction->opcode == OP_WHILE ? estimate_trip_count(context, instruction) : -1;
+      int64_t *inner = NEW(context, int64_t);
+      *inner = trips < 0 ? *outer : minimum(*outer * trips, INT32_MAX);
+      for (int k = 0; k < instruction->called.count; k++) {
+        map_put_pointer(context, &entries, instruction->called.at[k], inner);
+      }
+    }
+  }
+  return entries;
+}
+
 const int64_t *kernel_executions(Context *context, InstructionList kernels) {
   int64_t *executions = NEW_ARRAY(context, int64_t, kernels.count);
+  Map entries =
+      kernels.count > 0 ? count_entries(context, kernels.at[0]->parent->module) : (Map){0};
   for (int i = 0; i < kernels.count; i++) {
-    executions[i] = 1;
+    const int64_t *count = map_get_pointer(&entries, kernels.at[i]->parent);
+    executions[i] = count ? *count : 1;
   }
   return executions;
 }

@@ -77,7 +77,7 @@ Scope *scope_add(Scope *scope, const char *name) {
   return inner;
 }
 
-// The first tag at or after `position`, which is the start of the template or follows a tag.
+// The first tag at or after `position`.
 static bool next_tag(Context *context, const char *position, Tag *tag) {
   const char *open = strstr(position, "{{");
   if (!open) {
@@ -92,7 +92,7 @@ static bool next_tag(Context *context, const char *position, Tag *tag) {
   const char *name = open + 2;
   if (strchr("#^/", *name)) {
     tag->kind = *name++;
-    bool starts_line = open == position || open[-1] == '\n';
+    bool starts_line = open[-1] == '\n';
     tag->end += starts_line && *tag->end == '\n';
   }
   tag->name = (Bytes){name, (size_t)(close - name)};
@@ -141,5 +141,6 @@ static const char *render(Text *output, const char *position, const Scope *scope
 }
 
 void template_render(Text *output, const char *template, const Scope *scope) {
-  render(output, template, scope);
+  // The line break lets next_tag look back from the first character.
+  render(output, string_printf(scope->context, "\n%s", template) + 1, scope);
 }
