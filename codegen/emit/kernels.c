@@ -1,8 +1,11 @@
 #include "emit/kernels.h"
 
+#include <math.h>
+
 #include "base/arithmetic.h"
 #include "base/map.h"
 #include "hlo/trip_count.h"
+#include "target/cost.h"
 
 enum { MAX_SOURCE_NAMES = 4, MAX_NAME_LENGTH = 200 };
 
@@ -60,7 +63,9 @@ const char *kernel_source(Context *context, const Instruction *instruction) {
 hlort_kernel_info kernel_info(Context *context, const Instruction *kernel) {
   return (hlort_kernel_info){
       .name = string_printf(context, "%s.%d", opcode_name(heart_of(kernel)->opcode), kernel->id),
-      .source = kernel_source(context, kernel)};
+      .source = kernel_source(context, kernel),
+      .flops = (uint64_t)fmin(kernel_flops(kernel), 0x1p62),
+      .bytes = (uint64_t)kernel_bytes(kernel)};
 }
 
 // For each computation that the entry reaches through loops and branches.
