@@ -3,11 +3,12 @@
 #include "import/tensorflow/step.h"
 
 Computation *combiner_lower(const Op *op, const char *name, InstructionList models) {
-  Lowering *lowering = ((Scope *)op->caller)->lowering;
+  Scope *outer = op->caller;
+  Lowering *lowering = outer->lowering;
   Function *function = library_find(lowering->library, name);
   REQUIRE(op->context, function, "the function '%s' is not in the graph's library", name);
   Place place = context_place(op->context);
-  Scope *scope = scope_open(lowering, NULL, "combiner");
+  Scope *scope = scope_open(lowering, outer, "combiner");
   ValueList arguments = {0};
   for (int i = 0; i < models.count; i++) {
     const Shape *shape = shape_scalar(op->context, type_of(models.at[i]));
@@ -19,6 +20,8 @@ Computation *combiner_lower(const Op *op, const char *name, InstructionList mode
     PUSH(scope->context, results, value_tensor(scope, values.at[i]));
   }
   context_set_place(op->context, place);
+  REQUIRE(op->context, scope->inputs.count == 0 && scope->written.count == 0,
+          "the function '%s' may use nothing but its arguments", name);
   scope->computation->root =
       results.count == 1 ? results.at[0] : build_tuple(scope->computation, results);
   return scope->computation;

@@ -221,10 +221,12 @@ static const GraphOp OPS[] = {
     {"PartitionedCall", 0, "output*Tout", lower_call, 0, ROLE_NONE, TAKES_OBSTACLES},
     {"StatefulPartitionedCall", 0, "output*Tout", lower_call, 0, ROLE_EFFECT, TAKES_OBSTACLES},
     {"If", 1, "output*Tout", lower_if, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"XlaIf", 1, "output*Tout", lower_if, 0, ROLE_EFFECT, TAKES_OBSTACLES},
     {"StatelessIf", 1, "output*Tout", lower_if, 0, ROLE_NONE, TAKES_OBSTACLES},
     {"Case", 1, "output*Tout", lower_case, 0, ROLE_EFFECT, TAKES_OBSTACLES},
     {"StatelessCase", 1, "output*Tout", lower_case, 0, ROLE_NONE, TAKES_OBSTACLES},
     {"While", 0, "output*T", lower_while, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"XlaWhile", 0, "output*T", lower_while, 0, ROLE_EFFECT, TAKES_OBSTACLES},
     {"StatelessWhile", 0, "output*T", lower_while, 0, ROLE_NONE, TAKES_OBSTACLES},
 };
 

@@ -108,6 +108,29 @@ static Instruction *lower_sparse_segment(Op *op) {
 
 enum { ALL_TOGETHER, ROW_BY_ROW };
 
+// Finds the constant operand of a maximum or minimum, and the other one.
+static const Literal *constant_bound(const Op *op, Instruction *x, Opcode opcode,
+                                     Instruction **other) {
+  for (int i = 0; x->opcode == opcode && i < 2; i++) {
+    if (constant_value(op->session, operand_of(x, i))) {
+      *other = operand_of(x, 1 - i);
+      return constant_value(op->session, operand_of(x, i));
+    }
+  }
+  return NULL;
+}
+
+// tf.math.bincount asks for min(maxlength, max(minlength, n)) bins, whatever n is if those agree.
+static int64_t bin_count(const Op *op) {
+  Instruction *rest = op_scalar(op, 1);
+  const Literal *most = constant_bound(op, rest, OP_MINIMUM, &rest);
+  const Literal *least = constant_bound(op, rest, OP_MAXIMUM, &rest);
+  if (most && least && literal_get_integer(least, 0) >= literal_get_integer(most, 0)) {
+    return literal_get_integer(most, 0);
+  }
+  return op_constant_int(op, 1);
+}
+
 // No weights at all means that each value counts once.
 static Instruction *lower_bincount(Op *op) {
   Instruction *values = op_input(op, 0);
@@ -116,7 +139,7 @@ static Instruction *lower_bincount(Op *op) {
   if (is_binary || weights->shape->element_count == 0) {
     weights = scalar_like(weights, 1);
   }
-  Dims dims = DIMS(op_constant_int(op, 1));
+  Dims dims = DIMS(bin_count(op));
   Instruction *indices = array_expand(values, -1);
   if (op->type->variant == ROW_BY_ROW && rank_of(values) == 2) {
     dims = DIMS(size_of(values, 0), dims.at[0]);

@@ -164,6 +164,11 @@ static Instruction *lower_replica_id(Op *op) {
   return build_integer(op->computation, TYPE_S32, 0);
 }
 
+// The index past the last device picks the implementation that is for any of them.
+static Instruction *lower_device_index(Op *op) {
+  return build_integer(op->computation, TYPE_S32, (int64_t)op_list(op, "device_names")->n_s);
+}
+
 // ---- Ops that take a function
 
 static Computation *function_of(const Op *op, const char *attribute, InstructionList models) {
@@ -239,6 +244,7 @@ static Instruction *lower_variadic_sort(Op *op) {
 
 static const OpType types[] = {
     TF_OP("CollectiveReduceV2", VARIADIC, "data", lower_first_input),
+    TF_OP("DeviceIndex", 0, "index", lower_device_index),
     TF_OP("XlaAllReduce", 2, "output", lower_first_input),
     TF_OP("XlaBroadcastHelper", 3, "lhs_output,rhs_output", lower_broadcast_helper),
     TF_OP("XlaConv", 7, "output", lower_convolution),

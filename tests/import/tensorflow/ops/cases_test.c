@@ -213,7 +213,29 @@ START_TEST(survives_odd_inputs) {
 }
 END_TEST
 
+static const char *const odd_attributes =
+    "Odd a=0 b=-9223372036854775808 c=9223372036854775807 d=[1,2147483647,2147483647,1] e=[-1] "
+    "f=\"\" g=\"...,->...\" h=DT_BOOL i=DT_COMPLEX128 j={}";
+
+START_TEST(survives_odd_attributes) {
+  const NodeDef *odd = test_node(test_context(), odd_attributes);
+  CaseList cases = read_cases(test_context(), families[_i]);
+  for (int i = 0; i < cases.count; i++) {
+    for (size_t number = 0; number < cases.at[i].node->n_attr; number++) {
+      Tf__AttrEntry *entry = cases.at[i].node->attr[number];
+      AttrValue *original = entry->value;
+      for (size_t choice = 0; choice < odd->n_attr; choice++) {
+        entry->value = odd->attr[choice]->value;
+        expect_no_fault(&cases.at[i], entry->key);
+      }
+      entry->value = original;
+    }
+  }
+}
+END_TEST
+
 Suite *test_suite(void) {
   return SUITE("TensorFlow op cases", EACH(gives_tensorflows_answers, families),
-               ONCE(every_op_has_a_case), EACH(survives_odd_inputs, families));
+               ONCE(every_op_has_a_case), EACH(survives_odd_inputs, families),
+               EACH(survives_odd_attributes, families));
 }

@@ -109,9 +109,24 @@ START_TEST(an_entry_is_constant_though_its_neighbour_is_not) {
 }
 END_TEST
 
+START_TEST(counts_into_a_length_that_is_pinned) {
+  Computation *entry = test_entry(test_context());
+  const Literal *needed = test_tensor(test_context(), "s32[] 2");
+  Instruction *three = constant(entry, "s32[] 3");
+  Instruction *enough = build_binary(OP_MAXIMUM, three, build_parameter(entry, needed->shape));
+  Instruction *bins =
+      lower(entry, "DenseBincount",
+            LIST(constant(entry, "s32[3] 1 0 1"), build_binary(OP_MINIMUM, enough, three),
+                 constant(entry, "s32[0]")));
+  ck_assert(literal_equal(test_evaluate_entry(entry, LIST(bins), &needed)->members[0],
+                          test_tensor(test_context(), "s32[3] 1 2 0")));
+}
+END_TEST
+
 Suite *test_suite(void) {
-  return SUITE(
-      "TensorFlow constants", EACH(reads_tensors, tensors), EACH(rejects_bad_tensors, bad_tensors),
-      ONCE(evaluates_a_long_chain_that_shares_its_values), ONCE(slices_from_a_run_time_start),
-      ONCE(an_entry_is_constant_though_its_neighbour_is_not));
+  return SUITE("TensorFlow constants", EACH(reads_tensors, tensors),
+               EACH(rejects_bad_tensors, bad_tensors),
+               ONCE(evaluates_a_long_chain_that_shares_its_values),
+               ONCE(counts_into_a_length_that_is_pinned), ONCE(slices_from_a_run_time_start),
+               ONCE(an_entry_is_constant_though_its_neighbour_is_not));
 }
