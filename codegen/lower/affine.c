@@ -119,6 +119,11 @@ Affine affine_remainder(Terms *terms, Affine dividend, int64_t divisor) {
   return divide(terms, dividend, divisor).rest;
 }
 
+Term *affine_inside(Terms *terms, Affine affine, int64_t extent) {
+  return term_make(
+      terms, (Term){.kind = TERM_INSIDE, .type = TYPE_PRED, .index = affine, .extent = extent});
+}
+
 Affine affine_clamp(Terms *terms, Affine affine, int64_t extent) {
   Range range = affine_range(affine);
   if (range.low >= 0 && range.high < extent) {
@@ -128,6 +133,7 @@ Affine affine_clamp(Terms *terms, Affine affine, int64_t extent) {
     return affine_constant(range.high <= 0 ? 0 : extent - 1);
   }
   Term model = {.kind = TERM_CLAMP, .index = affine, .extent = extent};
+  model.operands[0] = affine_inside(terms, affine, extent);
   return affine_of(terms, term_make(terms, model));
 }
 

@@ -18,6 +18,7 @@ Affine affine_shift(Affine affine, int64_t amount);
 Affine affine_quotient(Terms *terms, Affine dividend, int64_t divisor);
 Affine affine_remainder(Terms *terms, Affine dividend, int64_t divisor);
 
+Term *affine_inside(Terms *terms, Affine affine, int64_t extent);
 Affine affine_clamp(Terms *terms, Affine affine, int64_t extent);
 
 // Reads `offset` as a row-major position in an array of these sizes, and sums each coordinate

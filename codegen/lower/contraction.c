@@ -208,9 +208,7 @@ static LLVMValueRef point_at_lhs(const Product *product) {
 }
 
 static LLVMValueRef offset_index(const Product *product, Affine index) {
-  Offset offset = tile_offset(product->tile, index);
-  return offset.scalar ? index_shift(product->emitter, offset.scalar, offset.constant)
-                       : index_constant(product->emitter, offset.constant);
+  return offset_value(product->tile, tile_offset(product->tile, index));
 }
 
 static void point_at_rhs(const Product *product, Stretch *stretch) {

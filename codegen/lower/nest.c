@@ -96,13 +96,44 @@ bool nest_tests_guard(const Tile *tile, const Term *guard) {
   return !(guard->variables & (tile->unrolled | tile->vectorized));
 }
 
-// The conjunction of the guards that can be tested now and could not be before, or NULL.
+// Whether the guard can be tested now that this variable is bound, and could not be before.
+static bool is_due(const Tile *tile, const Nest *nest, const Term *guard, int variable) {
+  return last_variable(guard->variables & nest->variables) == variable &&
+         !(guard->variables & ~tile->bound) && nest_tests_guard(tile, guard);
+}
+
+// A bounds check that moves by one with the variable is met by shortening the loop.
+static bool narrows_loop(const Tile *tile, const Nest *nest, const Term *guard, int variable) {
+  int64_t stride;
+  return guard->kind == TERM_INSIDE && is_due(tile, nest, guard, variable) &&
+         nest->tiling.copies[variable] <= 1 && variable != nest->tiling.vector_variable &&
+         affine_stride(guard->index, variable, &stride) && stride == 1;
+}
+
+static void narrow_by_guards(Tile *tile, const Nest *nest, int variable, LLVMValueRef *begin,
+                             LLVMValueRef *end) {
+  Emitter *emitter = tile->emitter;
+  int mark = tile_bind(tile, variable, (Binding){.copies = 1, .lanes = 1});
+  for (int i = 0; i < nest->guards.count; i++) {
+    const Term *guard = nest->guards.at[i];
+    if (narrows_loop(tile, nest, guard, variable)) {
+      LLVMValueRef start = offset_value(tile, tile_offset(tile, guard->index));
+      LLVMValueRef first = LLVMBuildNeg(emitter->builder, start, "");
+      *begin = index_maximum(emitter, *begin, first);
+      *end = index_minimum(emitter, *end, index_shift(emitter, first, guard->extent));
+    }
+  }
+  tile_unbind(tile, variable, mark);
+}
+
+// The conjunction of the guards that are due and that the loop's bounds do not ensure, or NULL.
 static LLVMValueRef test_guards(Tile *tile, const Nest *nest, int newest_variable) {
   LLVMValueRef all = NULL;
   for (int i = 0; i < nest->guards.count; i++) {
     Term *guard = nest->guards.at[i];
-    if (last_variable(guard->variables & nest->variables) == newest_variable &&
-        !(guard->variables & ~tile->bound) && nest_tests_guard(tile, guard)) {
+    if (newest_variable != NO_VARIABLE && narrows_loop(tile, nest, guard, newest_variable)) {
+      tile_set(tile, guard, LLVMConstAllOnes(LLVMInt1TypeInContext(tile->emitter->llvm)));
+    } else if (is_due(tile, nest, guard, newest_variable)) {
       LLVMValueRef holds = tile_value(tile, guard);
       all = all ? LLVMBuildAnd(tile->emitter->builder, all, holds, "") : holds;
     }
@@ -141,6 +172,7 @@ static void emit_segment(Tile *tile, const Nest *nest, int variable, const Segme
   if (variable == nest->task_variable) {
     task_narrow(emitter, nest->task, all_tiles, &begin, &end);
   }
+  narrow_by_guards(tile, nest, variable, &begin, &end);
   // Only the first size of tile comes more than once, so the counter need only be scaled.
   CountedLoop loop = loop_begin(emitter, begin, end, 1);
   Range range = {segment->start, segment->start + (segment->tile_count - 1) * step};

@@ -32,7 +32,7 @@ typedef enum TermKind {
   TERM_VARIABLE,  // variable `number`, below `extent`
   TERM_QUOTIENT,  // index / extent
   TERM_REMAINDER, // index % extent
-  TERM_CLAMP,     // index, moved to the nearest of 0 .. extent - 1
+  TERM_CLAMP,     // index, moved to the nearest of 0 .. extent - 1; operand 0 is its INSIDE
   TERM_START,     // operand 0, an integer value, clamped likewise
 
   // Values.

@@ -145,8 +145,7 @@ static Offset variable_offset(const Tile *tile, int variable) {
       .range = {binding->range.low + first, binding->range.high + first + binding->lanes - 1}};
 }
 
-// The offset as one value: a scalar index, or else a vector of the tile's `lane_index`.
-static LLVMValueRef offset_value(Tile *tile, Offset offset) {
+LLVMValueRef offset_value(Tile *tile, Offset offset) {
   Emitter *emitter = tile->emitter;
   if (!offset.vector && offset.lane_stride == 0) {
     return offset.scalar ? index_shift(emitter, offset.scalar, offset.constant)
@@ -197,7 +196,10 @@ static Offset division_offset(Tile *tile, Term *term) {
 
 static Offset clamp_offset(Tile *tile, Term *term) {
   Offset inner = tile_offset(tile, term->index);
-  if (inner.range.low >= 0 && inner.range.high < term->extent) {
+  const LLVMValueRef *inside = find_slot(tile, term->operands[0]);
+  if ((inner.range.low >= 0 && inner.range.high < term->extent) ||
+      (*inside && LLVMIsAConstantInt(*inside) && !LLVMIsNull(*inside))) {
+    inner.range = (Range){maximum(inner.range.low, 0), minimum(inner.range.high, term->highest)};
     return inner;
   }
   if (inner.range.high <= 0 || inner.range.low >= term->highest) {

@@ -72,4 +72,7 @@ typedef struct Offset {
 
 Offset tile_offset(Tile *tile, Affine index);
 
+// The offset as one value: a scalar index, or else a vector of the tile's `lane_index`.
+LLVMValueRef offset_value(Tile *tile, Offset offset);
+
 #endif

@@ -22,8 +22,7 @@ Term *translate_convert(Terms *terms, Term *value, ElementType type) {
 static void add_guard(Terms *terms, Affine index, int64_t extent, TermList *guards) {
   Range range = affine_range(index);
   if (range.low < 0 || range.high >= extent) {
-    Term model = {.kind = TERM_INSIDE, .type = TYPE_PRED, .index = index, .extent = extent};
-    PUSH(terms->context, *guards, term_make(terms, model));
+    PUSH(terms->context, *guards, affine_inside(terms, index, extent));
   }
 }
 
