@@ -37,7 +37,7 @@ const Command opt_command = {
     .usage = "MODEL [--passes=NAME,...] [FLAG]...",
     .summary = "Runs passes on a model, and prints it as HLO.\n"
                "A name is a pass, a stage (normalize, expand, optimize, legalize, kernels) or all.",
-    .example = "hlocc opt model.mlir --passes=normalize,cse",
+    .example = "hlocc opt model.mlir --passes=normalize,merge_duplicates",
     .flags = (const Flag[]){{"graph", "MODEL", "another way to name the model"},
                             {"passes", "NAME,...",
                              "to run, in order; with none, it prints the model as imported"},

@@ -1,0 +1,196 @@
+// The hlocc command, when it compiles.
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+static void write_model(void) {
+  test_write("m.hlo", "HloModule m\nENTRY e {\n  x = f32[4] parameter(0)\n"
+                      "  ROOT y = f32[4] negate(x)\n}\n");
+}
+
+typedef struct Misuse {
+  int status;
+  const char *arguments;
+  const char *message;
+} Misuse;
+
+static const Misuse misuses[] = {
+    {2, "", "hlocc: error: no model"},
+    {2, "m.hlo", "no output"},
+    {2, "m.hlo -o", "-o needs a value"},
+    {2, "m.hlo -o out/", "such as out/model"},
+    {2, "m.hlo -o m --target_cpus=x", "unknown flag --target_cpus; did you mean --target_cpu?"},
+    {2, "m.hlo -o m --fast_math=maybe", "true or false"},
+    {2, "m.hlo -o m --max_threads=0", "positive"},
+    {2, "m.hlo -o m --batch_size=1,x", "positive"},
+    {2, "m.hlo -o m --experimental_quantize", "--experimental_quantize is not supported"},
+    {2, "m.hlo -o m --sanitize_dataflow=true", "--sanitize_dataflow is not supported"},
+    {2, "--dump_fetch_nodes", "needs --config"},
+    {2, "@loop", "includes itself"},
+    {2, "aot_compile_cpu --dir d --cpp_class C", "--output_prefix is missing"},
+    {1, "@quote", "quote:1:3: error: this quote is not closed"},
+    {1, "absent.hlo -o m", "absent.hlo"},
+    {1, "bad.hlo -o m", "bad.hlo:3:"},
+    {1, "m.hlo -o m --target_cpu=pentium9", "pentium9"},
+    {1, "m.hlo -o m --entry_point=a-b", "not a C identifier"},
+    {1, "m.hlo -o hlort", "the runtime's prefix"},
+    {1, "m.hlo -o m --entry_point=a,b", "2 names for 1 function"},
+    {1, "m.hlo m.hlo -o m", "\"m_m\" twice"},
+    {1, "m.hlo -o m --cpp_class=a::int", "not a class name"},
+    {1, "m.hlo -o m --out_header=./m.hlo", "also an input"},
+    {1, "m.hlo -o m --out_manifest=./m.h", "two outputs are both"},
+    {1, "huge.hlo -o m --target_triple=thumbv7em-none-eabi --target_cpu=cortex-m4", "32-bit"},
+};
+
+START_TEST(explains_misuse_and_writes_nothing) {
+  write_model();
+  test_write("bad.hlo", "HloModule m\nENTRY e {\n  ROOT y = f32[4] negate(x)\n}\n");
+  test_write("huge.hlo", "HloModule m ENTRY e { x = f32[2000000000] parameter(0)\n"
+                         "ROOT y = f32[1] slice(x), slice={[0:1]} }");
+  test_write("loop", "@loop");
+  test_write("quote", "a 'b");
+  const char *before = test_shell(0, "ls -l");
+  ASSERT_CONTAINS(test_shell(misuses[_i].status, "hlocc %s", misuses[_i].arguments),
+                  misuses[_i].message);
+  ck_assert_str_eq(test_shell(0, "ls -l"), before);
+}
+END_TEST
+
+START_TEST(paths_do_not_reach_the_outputs) {
+  write_model();
+  test_write("flags", "\xef\xbb\xbf# a comment\r\n--graph 'a b/other.hlo'\r\n"
+                      "--out_header=\"c d/x.h\" --entry_point my_net\t--out_manifest=c\\ d/x.xml");
+  test_shell(0, "hlocc m.hlo -o deep/er/my-net.v2 --out_manifest=m.xml && mkdir 'a b' && "
+                "cp m.hlo 'a b/other.hlo' && hlocc @flags --out_function_object x.o && "
+                "cmp deep/er/my-net.v2.h 'c d/x.h' && cmp deep/er/my-net.v2.o x.o && "
+                "cmp m.xml 'c d/x.xml'");
+}
+END_TEST
+
+START_TEST(takes_the_flags_of_tfcompile) {
+  test_shell(0,
+             "cp \"$ROOT\"/golden/graph_def/*.pbtxt . && XLA_FLAGS=--nonsense hlocc "
+             "--graph=graph.pbtxt --config=config.pbtxt --entry_point=__xla_p__g "
+             "--cpp_class=p::G --target_triple= --target_cpu= --target_features= "
+             "--out_header=g.h --out_function_object=g.o --out_metadata_object=meta.o "
+             "--out_constant_buffers_object=constants.o --out_session_module=session.pb "
+             "--gen_name_to_index --gen_program_shape --debug_info=absent "
+             "--debug_info_path_begin_marker=x --mlir_components=None "
+             "--experimental_quantize=false --sanitize_dataflow=false "
+             "--sanitize_abilists_dataflow= --use_xla_nanort_runtime=false --xla_hlo_profile "
+             "--xla_cpu_multi_thread_eigen=false --xla_cpu_enable_fast_math=true "
+             "--xla_dump_to=dump --xla_dump_hlo_pass_re=imported && "
+             "${CC:-cc} -shared g.o meta.o constants.o -o g.so && "
+             "hlocc session.pb --input_format=hlo_proto -o again && test -s dump/*.imported.hlo");
+  ASSERT_CONTAINS(test_read("g.h"), "\"dense/MatMul");
+  ck_assert_str_eq(test_shell(0, "hlocc --config=config.pbtxt --dump_fetch_nodes"), "dense/Relu");
+  test_shell(0, "hlocc --graph=graph.pbtxt --config=config.pbtxt --cpp_class=G && "
+                "ls out.h out_model.o out_helper.o");
+}
+END_TEST
+
+START_TEST(a_full_disk_leaves_earlier_outputs_whole) {
+  write_model();
+  test_shell(0, "hlocc m.hlo -o out/m --optimize=size && cp -r out saved");
+  const char *message = test_shell(1, "ulimit -f 4; hlocc m.hlo -o out/m --entry_point=other");
+  ASSERT_CONTAINS(message, "out/m.h");
+  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --out_report=/dev/full"),
+                  "/dev/full");
+  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --depfile=m.hlo/d"),
+                  "m.hlo");
+  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --depfile=saved"),
+                  "saved");
+  test_shell(0, "diff -r out saved");
+  ASSERT_CONTAINS(test_shell(1, "hlocc opt m.hlo >/dev/full"), "standard output");
+}
+END_TEST
+
+static const char *const odd_paths[] = {"a b", "a#b", "a$b", "a:b",  "a=b",   "a;b",
+                                        "a%b", "a|b", "a*b", "a[b]", "a\\ b", "\xc3\xa9"};
+
+START_TEST(make_reads_the_depfile) {
+  write_model();
+  test_write("Makefile", "-include m.d\nm.o:\n\t@echo stale\n");
+  test_shell(
+      0, "mv m.hlo '%s.hlo' && hlocc '%s.hlo' -o m --depfile=m.d && touch -t 200001010000 *.hlo",
+      odd_paths[_i], odd_paths[_i]);
+  ck_assert_str_eq(test_shell(0, "make -s m.o"), "");
+  ck_assert_str_eq(test_shell(0, "touch *.hlo && touch -t 200101010000 m.o && make -s m.o"),
+                   "stale\n");
+  ck_assert_str_eq(test_shell(0, "rm *.hlo && make -s m.o"), "stale\n");
+}
+END_TEST
+
+START_TEST(batch_sizes_share_their_weights) {
+  Text graph = {.context = test_context()};
+  text_append(&graph,
+              "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } }\n"
+              "  attr { key: 'shape' value { shape { dim { size: -1 } dim { size: 128 } } } } }\n"
+              "node { name: 'y' op: 'MatMul' input: ['x', 'w'] }\n"
+              "node { name: 'w' op: 'Const' attr { key: 'value' value { tensor { dtype: DT_FLOAT\n"
+              "  tensor_shape { dim { size: 128 } dim { size: 128 } } float_val: [0");
+  for (int i = 1; i < 128 * 128; i++) {
+    text_printf(&graph, ", %d", i);
+  }
+  text_append(&graph, "] } } } }");
+  test_write("g.pbtxt", text_string(&graph));
+  test_write("main.c",
+             "#include \"g.h\"\nint main(void) {\n"
+             "  hlort_function *one = hlort_create(g_batch1_static_data());\n"
+             "  hlort_function *many = hlort_create(g_batch16_static_data());\n"
+             "  g_batch1_arg0_data(one)[2] = g_batch16_arg0_data(many)[15 * 128 + 2] = 1;\n"
+             "  int bad = hlort_run(one) || hlort_run(many) ||\n"
+             "    g_batch1_result0_data(one)[5] != 261 ||\n"
+             "    g_batch16_result0_data(many)[15 * 128 + 5] != 261;\n"
+             "  hlort_destroy(one);\n  hlort_destroy(many);\n  return bad;\n}\n");
+  const char *sizes = test_shell(0, "hlocc g.pbtxt --batch_size=1,4,16 -o g --print_sizes");
+  ASSERT_CONTAINS(sizes, "flash: ");
+  ASSERT_CONTAINS(sizes, "RAM for g_batch4: ");
+  test_shell(0, "$C99 main.c g.o $HLORT && ./a.out");
+  ck_assert_int_lt(strtol(test_shell(0, "wc -c <g.o"), NULL, 10), 2L * 128 * 128 * 4);
+}
+END_TEST
+
+START_TEST(dumps_and_times_the_passes) {
+  write_model();
+  ASSERT_CONTAINS(test_shell(0, "hlocc m.hlo -o m --dump_to=all --time_passes"), "  llvm\n");
+  test_shell(0, "cd all && ls m.0000.imported.hlo m.*.planned.hlo m.schedule.txt m.assignment.txt "
+                "m.metadata.pb && grep -q define m.ll && grep -q m_run_ m.s");
+  ASSERT_CONTAINS(test_read("all/m.metadata.pbtxt"), ".planned.hlo\"");
+  ck_assert_str_eq(test_shell(0, "hlocc m.hlo -o n --entry_point=m --dump_to=few "
+                                 "'--dump_passes=^plan' && cmp m.o n.o && ls few/*.hlo"),
+                   "few/m.0000.planned.hlo\n");
+}
+END_TEST
+
+static const char *const subcommands[] = {"",    "run",    "bench",          "inspect",
+                                          "opt", "golden", "aot_compile_cpu"};
+
+START_TEST(each_help_has_an_example) {
+  ASSERT_CONTAINS(test_shell(0, "hlocc %s --help", subcommands[_i]),
+                  string_printf(test_context(), "example:\n  hlocc %s", subcommands[_i]));
+  ASSERT_CONTAINS(test_shell(0, "hlocc %s --version", subcommands[_i]), " (LLVM ");
+}
+END_TEST
+
+// So that the manual cannot fall behind the tables.
+START_TEST(every_flag_is_documented) {
+  ck_assert_str_eq(
+      test_shell(0,
+                 "for flag in $(hlocc %s --help | sed -n 's/^  \\(-o, \\)*\\(--[a-z_]*\\)"
+                 ".*/\\2/p'); do grep -qw -e $flag \"$ROOT\"/docs/*.md || echo $flag; done",
+                 subcommands[_i]),
+      "");
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("compile", EACH(explains_misuse_and_writes_nothing, misuses),
+               ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
+               ONCE(a_full_disk_leaves_earlier_outputs_whole),
+               EACH(make_reads_the_depfile, odd_paths), ONCE(batch_sizes_share_their_weights),
+               ONCE(dumps_and_times_the_passes), EACH(each_help_has_an_example, subcommands),
+               EACH(every_flag_is_documented, subcommands));
+}

@@ -1,0 +1,190 @@
+// hlocc run, bench, opt, inspect and golden.
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "import/npy.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#define VARIABLES "cp -r \"$ROOT/golden/variables\" case && rm case/expected.* && "
+#define RUN "hlocc run case/model.hlo --config=case/config.pbtxt "
+
+static const char *const platforms[] = {"cpu", "interpreter"};
+
+START_TEST(runs_on_args_by_name_and_position) {
+  const char *output = test_shell(0,
+                                  VARIABLES RUN "case/arg1.npy scale=case/arg2.npy 0=case/arg0.npy "
+                                                "--runs=2 --platform=%s",
+                                  platforms[_i]);
+  ck_assert_str_eq(output, "result 0 \"scaled\": f32[2,3] {{2, -2, 1.5}, {8, -5, 3}}\n"
+                           "result 1: s32[] 5\n"
+                           "arg 3 \"total\": f32[2,3] {{4, -4, 3}, {16, -10, 6}}\n"
+                           "arg 4 \"counters/count\": s32[] 10\n");
+  test_shell(0, RUN "case/arg?.npy --runs=3 -o saved");
+  ck_assert(literal_equal(npy_read(test_context(), test_path("saved/variable1.npy")),
+                          npy_read(test_context(), test_path("case/variable1.npy"))));
+}
+END_TEST
+
+static const char *const bad_runs[][2] = {
+    {"case/arg2.npy", "holds f32[3], but arg 0 \"x\" is f32[2,3]"},
+    {"y=case/arg0.npy", "there is no arg \"y\"; the model has arg 0 \"x\", arg 1,"},
+    {"x=case/arg0.npy 0=case/arg0.npy", "given twice"},
+    {"case/*.npy", "args are given, but the model has 5"},
+    {"--platform=gpu", "cpu, interpreter"},
+};
+
+START_TEST(explains_bad_args) {
+  ASSERT_CONTAINS(test_shell(1, VARIABLES RUN "%s", bad_runs[_i][0]), bad_runs[_i][1]);
+}
+END_TEST
+
+START_TEST(random_args_follow_the_seed) {
+  test_write("m.hlo",
+             "HloModule m ENTRY e { x = f32[300] parameter(0)\n p = pred[2] parameter(1)\n"
+             "c = c64[] parameter(2)\n ROOT y = (f32[300], pred[2], c64[]) tuple(x, p, c) }");
+  const char *first = test_shell(0, "hlocc run m.hlo --seed=1");
+  ASSERT_CONTAINS(first, ", ..., ");
+  ck_assert_str_eq(test_shell(0, "hlocc run m.hlo --seed 1 --platform=interpreter"), first);
+  ck_assert_str_ne(test_shell(0, "hlocc run m.hlo --seed=2"), first);
+  ck_assert_ptr_null(strstr(test_shell(0, "hlocc run m.hlo --all"), "..."));
+}
+END_TEST
+
+#define GRAPH "\"$ROOT/golden/graph_def/graph.pbtxt\" "
+#define CONFIG "--config=\"$ROOT/golden/graph_def/config.pbtxt\" "
+
+START_TEST(bench_maps_time_back_to_nodes) {
+  const char *output =
+      test_shell(0, "hlocc bench " GRAPH CONFIG "--milliseconds=5 --profile --out_report=r.html");
+  const char *const parts[] = {"median ", "spread ", "GFLOP/s", "arena ", "dense/MatMul"};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    ASSERT_CONTAINS(output, parts[i]);
+  }
+  ASSERT_CONTAINS(test_read("r.html"), "<dt>time</dt>");
+  ASSERT_CONTAINS(test_shell(0, "hlocc run " GRAPH CONFIG "--profile"), "in all, over 1 run\n");
+}
+END_TEST
+
+START_TEST(opt_runs_the_named_passes) {
+  test_write("m.hlo", "HloModule m ENTRY e { x = f32[] parameter(0)\n a = f32[] sine(x)\n"
+                      "b = f32[] sine(x)\n ROOT y = f32[] subtract(a, b) }");
+  ck_assert_str_eq(test_shell(0, "hlocc opt m.hlo | grep -c 'sine('"), "2\n");
+  ck_assert_str_eq(test_shell(0, "hlocc opt m.hlo --passes=normalize,merge_duplicates -o n.hlo && "
+                                 "hlocc opt n.hlo | grep -c 'sine('"),
+                   "1\n");
+  ASSERT_CONTAINS(test_shell(0, "hlocc opt m.hlo --passes=all"), "fusion(");
+  ASSERT_CONTAINS(test_shell(0, "hlocc opt --list_passes"), "\nmerge_duplicates ");
+  ASSERT_CONTAINS(test_shell(1, "hlocc opt m.hlo --passes=nothing"), "nothing");
+}
+END_TEST
+
+START_TEST(inspect_writes_a_config_that_compiles) {
+  ASSERT_CONTAINS(test_shell(0, "hlocc inspect " GRAPH "--input_shape=x=2,3 --out_config=c.pbtxt"),
+                  "MatMul");
+  test_shell(0, "hlocc " GRAPH "--config=c.pbtxt -o m");
+}
+END_TEST
+
+static void write_floats(const char *name, const float *values, int count) {
+  Literal literal = {shape_array(test_context(), TYPE_F32, DIMS(count)), (void *)values, NULL};
+  file_write(test_context(), test_path(name), npy_serialize(test_context(), &literal));
+}
+
+static void write_copying_case(const float *arg, const float *result, const char *settings) {
+  test_write("c/model.hlo", "HloModule m ENTRY e { ROOT x = f32[4] parameter(0) }");
+  test_write("c/case.pbtxt", settings);
+  write_floats("c/arg0.npy", arg, 4);
+  write_floats("c/result0.npy", result, 4);
+}
+
+typedef struct Verdict {
+  float got[4];
+  float want[4];
+  const char *settings;
+  const char *report;
+} Verdict;
+
+static const Verdict comparisons[] = {
+    {{NAN, INFINITY, -0.0F, 1}, {NAN, INFINITY, 0, 1}, "", "1 passed"},
+    {{1, 2.5F, 3, 104},
+     {1, 2, 3, 4},
+     "",
+     "2 of 4 differ; first [1] is 2.5, want 2; worst [3] is 104, want 4"},
+    {{1.25F, 12, 0, 0},
+     {1, 10, 0, 0},
+     "\xef\xbb\xbf# loose\r\nrtol : 0.19\r\natol: .1",
+     "1 passed"},
+    {{1.25F, 12, 0, 0}, {1, 10, 0, 0}, "rtol: 0.2", "1 of 4 differ; first [0]"},
+    {{NAN, 0, 0, 0}, {1, 0, 0, 0}, "atol: 1e30", "first [0] is nan"},
+    {{1, 0, 0, 0}, {INFINITY, 0, 0, 0}, "rtol: 1", "want inf"},
+    {{0}, {0}, "rtl: 1", "case.pbtxt:1:1: error: expected rtol:"},
+    {{0}, {0}, "runs: 0.5", "whole number"},
+};
+
+START_TEST(golden_compares_within_the_tolerance) {
+  const Verdict *row = &comparisons[_i];
+  write_copying_case(row->got, row->want, row->settings);
+  int status = string_equal(row->report, "1 passed") ? 0 : 1;
+  ASSERT_CONTAINS(test_shell(status, "hlocc golden c --platform=interpreter"), row->report);
+}
+END_TEST
+
+START_TEST(golden_updates_only_what_differs) {
+  test_shell(0, VARIABLES "cp -r case saved && cp case/arg1.npy case/variable2.npy && "
+                          "rm case/result0.npy && touch case/expected.h");
+  const char *report = test_shell(1, "hlocc golden case");
+  ASSERT_CONTAINS(report, "result0.npy (result 0 \"scaled\"): the file is missing");
+  ASSERT_CONTAINS(report, "variable2.npy (arg 4 \"counters/count\"): 1 of 1 differ");
+  ck_assert_str_eq(test_shell(0, "hlocc golden case/ --update"),
+                   "updated case/expected.h\nupdated case/result0.npy\nupdated case/variable2.npy\n"
+                   "1 passed, 0 failed\n");
+  test_shell(0, "cp case/*.h saved && sed -i 's/$/\\r/; s/STACK_BYTES [0-9]/&9/' saved/*.h && "
+                "hlocc golden saved case");
+  report = test_shell(1, "sed -i 's/NUM_ARGS 5/NUM_ARGS 6/' case/expected.h && hlocc golden case");
+  ASSERT_CONTAINS(report, "expected.h differs:\n-");
+  ASSERT_CONTAINS(report, "  #define model_NUM_ARGS 6\n+");
+  ASSERT_CONTAINS(report, "  #define model_NUM_ARGS 5\n0 passed");
+}
+END_TEST
+
+START_TEST(golden_finds_cases_and_reports_each) {
+  write_copying_case((float[4]){1}, (float[4]){2}, "");
+  test_write("c/config.pbtxt", "feed { id { node_name: 'x' } shape { dim { size: 4 } } }\n"
+                               "fetch { id { node_name: 'y' } name: '</svg><script>' }");
+  test_shell(0, VARIABLES "mkdir -p all/deep empty && mv c case all/deep && ln -s .. all/deep/up");
+  ASSERT_CONTAINS(test_shell(1, "hlocc golden all --junit=out/junit.xml"), "1 passed, 1 failed");
+  const char *junit = test_read("out/junit.xml");
+  ASSERT_CONTAINS(junit, "tests=\"2\" failures=\"1\"");
+  ASSERT_CONTAINS(junit, "&lt;/svg&gt;&lt;script&gt;");
+  ck_assert_ptr_null(strstr(junit, "<script"));
+  test_shell(0, "hlocc golden all --match=case --form=model.hlo");
+  ASSERT_CONTAINS(test_shell(1, "hlocc golden all/deep/case empty"), "found no case in empty");
+  ASSERT_CONTAINS(test_shell(1, "hlocc golden all --form=graph.pb"), "found no case");
+  test_shell(2, "hlocc golden all --form=hlo");
+  test_shell(2, "hlocc golden");
+}
+END_TEST
+
+START_TEST(golden_survives_a_case_that_hangs) {
+  test_write(
+      "c/model.hlo",
+      "HloModule m\n body { x = s32[] parameter(0)\n ROOT y = s32[] multiply(x, x) }\n"
+      "test { x = s32[] parameter(0)\n ROOT y = pred[] compare(x, x), direction=EQ }\n"
+      "ENTRY e { x = s32[] parameter(0)\n ROOT y = s32[] while(x), condition=test, body=body }");
+  test_shell(0, "cp \"$ROOT/golden/variables/arg1.npy\" c/arg0.npy");
+  ASSERT_CONTAINS(test_shell(1, "hlocc golden c --timeout=1 --platform=interpreter"),
+                  "more than 1 s\n0 passed, 1 failed");
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("subcommands", EACH(runs_on_args_by_name_and_position, platforms),
+               EACH(explains_bad_args, bad_runs), ONCE(random_args_follow_the_seed),
+               ONCE(bench_maps_time_back_to_nodes), ONCE(opt_runs_the_named_passes),
+               ONCE(inspect_writes_a_config_that_compiles),
+               EACH(golden_compares_within_the_tolerance, comparisons),
+               ONCE(golden_updates_only_what_differs), ONCE(golden_finds_cases_and_reports_each),
+               ONCE(golden_survives_a_case_that_hangs));
+}

@@ -1,0 +1,10 @@
+THREAD_TESTS := library/threads runtime/thread_pool
+
+.PHONY: test-threads
+test-threads: ## run the tests of threads under ThreadSanitizer
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread OPTIMIZE='-O1 -g' \
+	  $(THREAD_TESTS:%=$(BUILD)/tsan/tests/%_test)
+	@for test in $(THREAD_TESTS); do \
+	  TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1' \
+	    $(BUILD)/tsan/tests/$${test}_test || exit 1; \
+	done
