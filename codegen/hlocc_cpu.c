@@ -137,6 +137,7 @@ static Build start_build(Job *job, Context *context, TargetList targets) {
                  .weights_symbol = string_printf(context, "%s_weights", prefix)};
   for (int i = 0; i < targets.count; i++) {
     build.settings[i] = options_settings(job->options, targets.at[i]);
+    build.settings[i].shares_weights = targets.count > 1 || job->unit_count > 1;
   }
   build.backend = backend_create(context, &build.settings[0], prefix);
   build.weights = weights_create(backend_emitter(build.backend), build.weights_symbol);
