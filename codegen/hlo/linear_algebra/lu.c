@@ -14,26 +14,24 @@ static Instruction *find_pivot(Instruction *column, Instruction *j) {
   return build_reduce_by(OP_MINIMUM, choose(equal(size, largest), row, INT32_MAX), DIMS(ROWS));
 }
 
-// Swaps rows of a stack, or elements of vectors.
+// Swaps rows of a stack, or elements of vectors, in place.
 static Instruction *swap_rows(Instruction *array, Instruction *j, Instruction *pivot) {
-  Dims axes = dims_complement(rank_of(array), DIMS(ROWS));
-  Instruction *row = stack_positions(array, ROWS);
-  Instruction *rises = build_broadcast(stack_take(array, pivot), dims_of(array), axes);
-  Instruction *sinks = build_broadcast(stack_get(array, ROWS, j), dims_of(array), axes);
-  return choose(equal(row, j), rises, choose(equal(row, stack_spread(pivot, row)), sinks, array));
+  Instruction *rises = stack_take(array, pivot);
+  return stack_set(stack_put(array, pivot, stack_get(array, ROWS, j)), ROWS, j, rises);
 }
 
-// A zero pivot has only zeros below it, which stay.
-static Instruction *eliminate(Instruction *stack, Instruction *j) {
+// A zero pivot has only zeros below it, which stay. Its row is taken before the swap, so that the
+// update reads nothing of the matrix but the element that it replaces, and can be done in place.
+static Instruction *eliminate(Instruction *stack, Instruction *j, Instruction *pivot_index) {
+  Instruction *row = stack_take(stack, pivot_index);
+  stack = swap_rows(stack, j, pivot_index);
   Instruction *column = stack_get(stack, COLUMNS, j);
-  Instruction *pivot = stack_get(column, ROWS, j);
-  Instruction *multipliers =
-      divide(column, stack_spread(choose(equal(pivot, 0), 1, pivot), column));
-  Instruction *reduced = stack_subtract_outer(stack, multipliers, stack_get(stack, ROWS, j));
-  Instruction *columns = stack_positions(stack, COLUMNS);
-  Instruction *changes = both(greater(stack_positions(stack, ROWS), j), at_least(columns, j));
-  return choose(changes, choose(equal(columns, j), stack_along(multipliers, ROWS, stack), reduced),
-                stack);
+  Instruction *pivot = stack_get(row, 1, j);
+  Instruction *divisor = stack_spread(choose(equal(pivot, 0), 1, pivot), column);
+  column = choose(greater(stack_positions(column, ROWS), j), divide(column, divisor), column);
+  Instruction *reduced = stack_subtract_outer(stack, column, row);
+  Instruction *depth = smaller(stack_positions(stack, ROWS), stack_positions(stack, COLUMNS));
+  return stack_set(choose(greater(depth, j), reduced, stack), COLUMNS, j, column);
 }
 
 static LuFactors factor(LuFactors start) {
@@ -43,7 +41,7 @@ static LuFactors factor(LuFactors start) {
   Instruction **values = loop.values.at;
   Instruction *j = loop.index;
   Instruction *pivot = find_pivot(stack_get(values[PACKED], COLUMNS, j), j);
-  values[PACKED] = eliminate(swap_rows(values[PACKED], j, pivot), j);
+  values[PACKED] = eliminate(values[PACKED], j, pivot);
   values[PIVOTS] = stack_set(values[PIVOTS], 1, j, pivot);
   values[PERMUTATION] = swap_rows(values[PERMUTATION], j, pivot);
   values = counted_loop_end(&loop).at;

@@ -63,17 +63,29 @@ Instruction *stack_set(Instruction *array, int axis, Instruction *index, Instruc
                                     starts_at(array, axis, index));
 }
 
-Instruction *stack_take(Instruction *array, Instruction *indices) {
+static IndexingAxes row_indexing(const Instruction *array, const Instruction *indices) {
   int rank = rank_of(indices);
-  IndexingAxes axes = {.window = dims_range(rank, rank + rank_of(array) - 2),
-                       .collapsed = DIMS(ROWS),
-                       .index_map = DIMS(ROWS),
-                       .operand_batching = DIMS(0),
-                       .indices_batching = DIMS(0),
-                       .index_vector = rank};
+  return (IndexingAxes){.window = dims_range(rank, rank + rank_of(array) - 2),
+                        .collapsed = DIMS(ROWS),
+                        .index_map = DIMS(ROWS),
+                        .operand_batching = DIMS(0),
+                        .indices_batching = DIMS(0),
+                        .index_vector = rank};
+}
+
+Instruction *stack_take(Instruction *array, Instruction *indices) {
+  IndexingAxes axes = row_indexing(array, indices);
   Dims sizes = one_along(array, ROWS);
   sizes.at[0] = minimum(sizes.at[0], 1);
   return build_gather(array, indices, &axes, sizes);
+}
+
+Instruction *stack_put(Instruction *array, Instruction *indices, Instruction *rows) {
+  Computation *assign = computation_create(array->parent->module, "assign");
+  Instruction *old = build_parameter(assign, shape_scalar(context_of(array), type_of(array)));
+  assign->root = build_parameter(assign, old->shape);
+  IndexingAxes axes = row_indexing(array, indices);
+  return build_scatter(LIST(array), indices, LIST(rows), assign, &axes);
 }
 
 Instruction *stack_spread(Instruction *numbers, const Instruction *model) {

@@ -27,6 +27,9 @@ Instruction *stack_set(Instruction *array, int axis, Instruction *index, Instruc
 // Rows of a stack, or elements of vectors, at each member's own indices: [batch] or [batch, k].
 Instruction *stack_take(Instruction *array, Instruction *indices);
 
+// The reverse, for indices of [batch].
+Instruction *stack_put(Instruction *array, Instruction *indices, Instruction *rows);
+
 // Broadcasts numbers or vectors to the dimensions of `model`. A vector runs along `axis`.
 Instruction *stack_spread(Instruction *numbers, const Instruction *model);
 Instruction *stack_along(Instruction *vectors, int axis, const Instruction *model);
