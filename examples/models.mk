@@ -47,8 +47,8 @@ $(EXAMPLES)/minilm/lint/minilm.o: examples/digits/digits.hlo $(HLOCC)
 .PHONY: test-examples
 test: test-examples
 test-examples: $(EXAMPLES)/digits/digits $(EXAMPLES)/streaming/streaming
-	@for digit in 0 1 2 3 4 5 6 7 8 9; do $< $$digit | grep -q "like a $$digit" || \
-	  { echo "FAIL  $< $$digit"; exit 1; }; done
+	@for digit in 0 1 2 3 4 5 6 7 8 9; do $< $$digit | tail -n 1; done | \
+	  diff examples/digits/guesses.txt - || { echo "FAIL  $<"; exit 1; }
 	@echo "PASS  $<"
 	@$(word 2,$^) >$(word 2,$^).log || { cat $(word 2,$^).log; echo "FAIL  $(word 2,$^)"; exit 1; }
 	@echo "PASS  $(word 2,$^)"

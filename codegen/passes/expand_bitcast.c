@@ -23,20 +23,33 @@ static Instruction *join(Instruction *narrow, ElementType wide, Dims dims) {
   return whole;
 }
 
+static Instruction *cast_real(Instruction *operand, ElementType to, Dims dims) {
+  bool narrows = type_size(type_of(operand)) > type_size(to);
+  Instruction *bits = (narrows ? split : join)(formula_bits(operand), unsigned_like(to), dims);
+  return build_bitcast_convert(bits, to);
+}
+
+// A complex number has the bytes of its two parts, side by side.
+static Instruction *cast_complex(Instruction *operand, ElementType to, Dims dims) {
+  Context *context = context_of(operand);
+  Dims column = dims_join(context, dims_of(operand), DIMS(1));
+  Instruction *parts = build_concatenate(LIST(build_reshape(build_unary(OP_REAL, operand), column),
+                                              build_reshape(build_unary(OP_IMAG, operand), column)),
+                                         rank_of(operand));
+  parts = cast_real(parts, type_real_part(to), dims_join(context, dims, DIMS(2)));
+  return build_binary(OP_COMPLEX, build_reshape(build_slice_axis(parts, dims.count, 0, 1), dims),
+                      build_reshape(build_slice_axis(parts, dims.count, 1, 2), dims));
+}
+
 static Instruction *expand(Instruction *instruction, void *state) {
   (void)state;
-  if (instruction->opcode != OP_BITCAST_CONVERT) {
-    return NULL;
-  }
-  Instruction *operand = operand_of(instruction, 0);
-  ElementType from = type_of(operand);
   ElementType to = type_of(instruction);
-  if (type_size(from) == type_size(to) || type_is_complex(from) || type_is_complex(to)) {
+  if (instruction->opcode != OP_BITCAST_CONVERT ||
+      type_size(type_of(operand_of(instruction, 0))) == type_size(to)) {
     return NULL;
   }
-  Instruction *bits = (type_size(from) > type_size(to) ? split : join)(
-      formula_bits(operand), unsigned_like(to), dims_of(instruction));
-  return build_bitcast_convert(bits, to);
+  return (type_is_complex(to) ? cast_complex : cast_real)(operand_of(instruction, 0), to,
+                                                          dims_of(instruction));
 }
 
 bool expand_bitcast(Module *module, const Settings *settings) {

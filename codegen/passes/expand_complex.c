@@ -408,10 +408,8 @@ static Instruction *translate(const Frame *frame, const Instruction *original) {
     return translate_custom_call(frame, original);
   case OP_CONVERT:
     return translate_convert(frame, original);
-  case OP_BITCAST_CONVERT:
-    return shape_equal(original->shape, operand_of(original, 0)->shape)
-               ? operand_value(frame, original, 0)
-               : translate_formula(frame, original);
+  case OP_BITCAST_CONVERT: // those across widths are gone
+    return operand_value(frame, original, 0);
   case OP_REAL:
     return operand_pair(frame, original, 0).real;
   case OP_IMAG:

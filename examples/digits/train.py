@@ -1,4 +1,4 @@
-"""Trains the demo's digit classifier, and writes digits.hlo and samples.h beside this file.
+"""Trains the demo's digit classifier, and writes digits.hlo, samples.h and guesses.txt.
 
     pip install jax scikit-learn && python train.py
 
@@ -7,6 +7,7 @@ Learning Repository, 1998, CC BY 4.0), as scikit-learn ships it: 1,797 images of
 """
 
 from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -64,19 +65,24 @@ def write_model(layers: Layers) -> None:
     # Otherwise the text would name the files on this machine.
     jax.config.update("jax_traceback_in_locations_limit", 0)
     lowered = jax.jit(digits).lower(np.zeros((8, 8), np.uint8))
-    text = lowered.compiler_ir("hlo").as_hlo_text(print_large_constants=True)  # type: ignore[union-attr]
+    hlo: Any = lowered.compiler_ir("hlo")
+    text = hlo.as_hlo_text(print_large_constants=True)
     (FOLDER / "digits.hlo").write_text(text.rstrip() + "\n")
 
 
-def write_samples(images: np.ndarray, labels: np.ndarray) -> None:
+def write_samples(layers: Layers, images: np.ndarray, labels: np.ndarray) -> None:
+    """The first image of each digit, and what JAX guesses for it, which the tests compare with."""
+    samples = np.stack([images[labels == digit][0] for digit in range(10)])
+    guesses = logits(layers, jnp.asarray(samples)).argmax(-1)
+    (FOLDER / "guesses.txt").write_text("".join(f"That looks like a {x}.\n" for x in guesses))
     lines = [
         "// One image of each digit that the classifier was not trained on. Written by train.py.",
         '// From "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak (CC BY 4.0).',
         "// clang-format off",
         "static const unsigned char samples[10][8][8] = {",
     ]
-    for digit in range(10):
-        rows = [str(row.tolist())[1:-1].replace(" ", "") for row in images[labels == digit][0]]
+    for sample in samples:
+        rows = [str(row.tolist())[1:-1].replace(" ", "") for row in sample]
         halves = ("}, {".join(rows[:4]), "}, {".join(rows[4:]))
         lines += ["  {{" + halves[0] + "},", "   {" + halves[1] + "}},"]
     (FOLDER / "samples.h").write_text("\n".join([*lines, "};", ""]))
@@ -91,7 +97,7 @@ def main() -> None:
     right = (logits(layers, images[:HELD_OUT]).argmax(-1) == labels[:HELD_OUT]).sum()
     print(f"{right} of {HELD_OUT} held-out images are right")
     write_model(layers)
-    write_samples(images[:HELD_OUT], labels[:HELD_OUT])
+    write_samples(layers, images[:HELD_OUT], labels[:HELD_OUT])
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def sample(bounds: Range, dtype: type, count: int, random: np.random.Generator) 
         random.uniform(max(low, -12), min(high, 12), many),
         random.uniform(max(low, -1000), min(high, 1000), many),
     ]
-    rounded = (kind.astype(dtype) for kind in kinds)
+    rounded: list[np.ndarray] = [kind.astype(dtype) for kind in kinds]
     # Whole numbers below zero are poles of some of the functions.
     inside = [x[(x > low) & (x < high) & ((x > 0) | (x % 1 != 0))][:count] for x in rounded]
     return random.choice(np.concatenate(inside), count, replace=False)

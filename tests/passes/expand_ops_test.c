@@ -23,6 +23,8 @@ static const char *const exact[] = {
     "x = f32[] parameter(0) y = s16[2] bitcast-convert(x)",
     "x = s8[2,3,4] parameter(0) y = s32[2,3] bitcast-convert(x)",
     "x = f32[2] parameter(0) y = f64[] bitcast-convert(x)",
+    "x = c128[3] parameter(0) y = c64[3,2] bitcast-convert(x)",
+    "x = c64[2] parameter(0) y = c128[] bitcast-convert(x)",
 
     "x = f32[64] parameter(0) r = u32[64] parameter(1) y = s8[64] stochastic-convert(x, r)",
     "x = f16[64] parameter(0) r = u16[64] parameter(1) y = u8[64] stochastic-convert(x, r)",
