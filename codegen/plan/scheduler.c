@@ -193,7 +193,7 @@ typedef struct Choice {
 } Choice;
 
 static void consider(Choice *best, const Flow *flow, InstructionList sequence) {
-  int64_t peak = sequence.count ? heap_simulate(flow, sequence) : INT64_MAX;
+  int64_t peak = heap_simulate(flow, sequence);
   if (peak < best->peak) {
     *best = (Choice){sequence, peak};
   }
@@ -212,7 +212,7 @@ void scheduler_choose(Analysis *analysis, Computation *computation) {
   consider(&best, flow, scheduler_list(context, &graph, post_order, GREED_FOR_FREE));
   consider(&best, flow, scheduler_list(context, &graph, depth_first, GREED_FOR_FREE));
   consider(&best, flow, scheduler_list(context, &graph, post_order, GREED_FULL));
-  consider(&best, flow, scheduler_exact(context, &graph, best.peak));
+  consider(&best, flow, scheduler_exact(context, &graph, best.sequence));
   Module *module = analysis->module;
   if (!module->schedule) {
     module->schedule = schedule_create(module);

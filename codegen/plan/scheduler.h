@@ -25,8 +25,8 @@ typedef enum Greed {
 InstructionList scheduler_list(Context *context, const Precedence *graph, InstructionList guide,
                                Greed greed);
 
-// The best sequence whose peak is under `bound`, or else an empty list. The search is exhaustive
-// for a dozen kernels. It gives up part of the way on more, and does not try past 64.
-InstructionList scheduler_exact(Context *context, const Precedence *graph, int64_t bound);
+// Improves on `guide` by searching the orders of up to 64 kernels around each peak. Its work is
+// bounded, and for a computation of a dozen kernels it finds the very best.
+InstructionList scheduler_exact(Context *context, const Precedence *graph, InstructionList guide);
 
 #endif

@@ -192,6 +192,21 @@ START_TEST(peaks_are_as_worked_out) {
 }
 END_TEST
 
+// Each layer's `v` is best left until `q` and `k` have gone.
+START_TEST(every_peak_of_a_long_network_is_searched) {
+  Text text = {.context = test_context()};
+  text_append(&text, CALL("x0", "10", ""));
+  for (int i = 0; i < 50; i++) {
+    text_printf(&text, CALL("v%d", "10", "x%d") CALL("q%d", "10", "x%d") CALL("k%d", "10", "x%d"),
+                i, i, i, i, i, i);
+    text_printf(&text, CALL("s%d", "40", "q%d, k%d") CALL("a%d", "10", "v%d, s%d"), i, i, i, i, i,
+                i);
+    text_printf(&text, CALL("x%d", "10", "a%d, x%d"), i + 1, i, i);
+  }
+  ck_assert_int_eq(schedule_all(test_analyze(test_parse(test_context(), text_string(&text)))), 70);
+}
+END_TEST
+
 static const int pointer_sizes[] = {4, 8};
 
 START_TEST(a_size_function_can_count_the_pointers_of_tuples) {
@@ -206,6 +221,6 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("scheduler", ONCE(small_graphs_get_the_best_order),
                ONCE(each_scheduler_is_valid_and_sometimes_the_best),
-               EACH(peaks_are_as_worked_out, peaks),
+               ONCE(every_peak_of_a_long_network_is_searched), EACH(peaks_are_as_worked_out, peaks),
                EACH(a_size_function_can_count_the_pointers_of_tuples, pointer_sizes));
 }
