@@ -154,8 +154,10 @@ static InputFormat guess_binary(Bytes bytes) {
   if (!take_field(&bytes, 1, &first)) {
     return FORMAT_BY_NAME;
   }
-  Bytes second = first;
-  if (is_hlo_module(first) || (take_field(&second, 1, &second) && is_hlo_module(second))) {
+  // An HloProto starts with a module, and an HloSnapshot with an HloProto.
+  Bytes rest = first;
+  Bytes inner;
+  if (is_hlo_module(first) || (take_field(&rest, 1, &inner) && is_hlo_module(inner))) {
     return FORMAT_HLO_PROTO;
   }
   return take_name(&first, 1) && take_name(&first, 2) ? FORMAT_GRAPH_DEF : FORMAT_BY_NAME;

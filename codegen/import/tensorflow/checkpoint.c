@@ -115,7 +115,8 @@ Checkpoint *checkpoint_open(const Input *input, const char *path) {
   const Source *index = source_named(context, string_printf(context, "%s.index", prefix));
   *checkpoint = (Checkpoint){input, context, prefix, index, .crc = crc_tables_create(context)};
   context_defer(context, close_shard, &checkpoint->shard);
-  REQUIRE(blame(checkpoint, index), file_exists(index->path), "%s",
+  blame(checkpoint, index);
+  REQUIRE(context, file_exists(index->path), "%s",
           file_exists(prefix) ? "the checkpoint has no index; one in the single-file format from "
                                 "before 2017 must be loaded and saved again"
                               : "the checkpoint's index is missing");
