@@ -227,9 +227,34 @@ static Instruction *convert_reduce_window(Frame *frame) {
   return convert_reduction(frame);
 }
 
+// `select` on values of a wider type, which were converted from its own and so convert back
+// exactly.
+static Computation *widen_selection(Computation *select, ElementType type) {
+  Computation *wide = computation_create(select->module, select->name);
+  Instruction *arguments[2];
+  for (int i = 0; i < 2; i++) {
+    Instruction *parameter = build_parameter(wide, shape_scalar(select->module->context, type));
+    arguments[i] = build_convert(parameter, type_of(select->parameters.at[i]));
+  }
+  wide->root = build_call(wide, select, LIST(arguments[0], arguments[1]));
+  return wide;
+}
+
 static Instruction *convert_select_and_scatter(Frame *frame) {
+  require_arrays(frame, 3);
   read_pooling_window(frame);
-  return convert_plain(frame);
+  convert_closed_regions(frame);
+  Instruction **operands = frame->xla.operands.at;
+  Computation **called = frame->xla.called.at;
+  ElementType type = result_array(frame)->type;
+  if (type != type_of(operands[0]) && frame->xla.called.count == 2 &&
+      called[SELECT_FUNCTION]->parameters.count == 2) {
+    called[SELECT_FUNCTION] = widen_selection(called[SELECT_FUNCTION], type);
+    for (int i = 0; i < 3; i++) {
+      operands[i] = build_convert(operands[i], type);
+    }
+  }
+  return translate(frame);
 }
 
 static Instruction *convert_sort(Frame *frame) {
@@ -259,6 +284,11 @@ static Instruction *convert_collective(Frame *frame) {
       frame->xla.spans_devices |= literal_get_double(ids, i) > 0;
     }
   }
+  InstructionList operands = frame->xla.operands;
+  bool may_promote = frame->op->regions.count > 0 && frame->op->results.count == operands.count;
+  for (int i = 0; may_promote && i < operands.count; i++) {
+    operands.at[i] = build_convert(operands.at[i], frame->op->results.at[i]->shape->type);
+  }
   return translate(frame);
 }
 
@@ -280,6 +310,10 @@ static Instruction *convert_custom_call(Frame *frame) {
   if (string_starts_with(call->target, "stablehlo.dynamic_")) {
     xla_refuse_dynamic_shape(frame->context);
   }
+  // StableHLO's portable form wraps the ops that it did not yet have.
+  if (string_equal(call->target, "mhlo.erf") || string_equal(call->target, "mhlo.tan")) {
+    frame->xla.name = call->target + strlen("mhlo.");
+  }
   const MlirAttribute *callees = find_attribute(frame, "called_computations", NULL);
   for (int i = 0; callees && i < callees->items.count; i++) {
     PUSH(frame->converter->scratch, frame->xla.called,
@@ -294,7 +328,7 @@ static Instruction *convert_custom_call(Frame *frame) {
   {.name = op_name, .convert = conversion, .opcode = hlo_name}
 
 // An op that has XLA's name, with underscores for its hyphens, and needs nothing more, is not here.
-// One with no conversion gives the file its structure.
+// One with no conversion cannot be in a body: it gives the file its structure, or only HLO has it.
 static const OpRule rules[] = {
     OP("all_gather", convert_collective, "all-gather"),
     OP("all_reduce", convert_collective, "all-reduce"),

@@ -355,7 +355,7 @@ static void parse_function(MlirParser *parser, Statement *statement) {
   Arguments arguments = parse_arguments(parser, add_list(parser, op, "arg_attrs"));
   ShapeList results = parse_function_results(parser, op);
   parse_keyword_attributes(parser, op);
-  if (scanner_peek(scanner) != '{') {
+  if (scanner_peek(scanner) != '{' || scanner_sees(scanner, "{-#")) {
     return; // a declaration
   }
   parse_region(parser, op, arguments);

@@ -83,14 +83,6 @@ void scanner_leave(Scanner *scanner) {
 
 // ---- Tokens
 
-int hex_digit_value(char c) {
-  if (is_digit(c)) {
-    return c - '0';
-  }
-  int lower = c | ' ';
-  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 bool scanner_sees(const Scanner *scanner, const char *text) {
   const char *at = scanner->at;
   while (*text && at < scanner->end && *at == *text) {
@@ -164,13 +156,19 @@ bool scanner_next_item(Scanner *scanner, int64_t index, const char *close) {
 
 // ---- Strings and groups
 
+// A quote that follows an odd number of backslashes is escaped.
 static const char *closing_quote(Scanner *scanner, const char *open) {
-  const char *at = open + 1;
-  while (at < scanner->end && *at != '"') {
-    at += *at == '\\' && at + 1 < scanner->end ? 2 : 1;
-  }
-  REQUIRE_AT(scanner, open, at < scanner->end, "this string never ends");
-  return at;
+  const char *quote = open;
+  const char *plain = NULL;
+  do {
+    quote = memchr(quote + 1, '"', (size_t)(scanner->end - quote - 1));
+    REQUIRE_AT(scanner, open, quote, "this string never ends");
+    plain = quote - 1;
+    while (*plain == '\\') {
+      plain--;
+    }
+  } while ((quote - plain) % 2 == 0);
+  return quote;
 }
 
 // Takes up to `most` digits. The string's closing quote stops it in time.

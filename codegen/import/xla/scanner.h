@@ -44,7 +44,15 @@ static inline bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-int hex_digit_value(char c); // -1 if it is none
+// -1 if it is none. A table, since a branch would be mispredicted throughout the weights.
+static inline int hex_digit_value(char c) {
+  static const unsigned char successors[256] = {
+      ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,
+      ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+      ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+      ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
+  return successors[(unsigned char)c] - 1;
+}
 
 // The next character, or 0 at the end.
 static inline char scanner_peek(const Scanner *scanner) {

@@ -1,0 +1,14 @@
+// What the fuzzers share.
+#ifndef TESTS_FUZZ_FUZZ_H
+#define TESTS_FUZZ_FUZZ_H
+
+#include "import/options.h"
+
+// libFuzzer's entry point, which each NAME_fuzz.c defines.
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+// Imports a model, which may well be rejected. One that is not must print as text that parses,
+// and goes through the passes. Aborts on an internal error.
+void fuzz_model(InputFormat format, const uint8_t *data, size_t size);
+
+#endif
