@@ -56,7 +56,7 @@ static Instruction *simplify_divide(Instruction *divide, const Settings *setting
   if (is_splat_of(divisor, 1)) {
     return operand_of(divide, 0);
   }
-  if (!type_is_float(type) || without_broadcast(divisor)->opcode != OP_CONSTANT) {
+  if (!type_is_float(type)) {
     return NULL;
   }
   // The reciprocal of a power of two is exact, if it is within the range of every float type.

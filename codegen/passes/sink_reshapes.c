@@ -6,6 +6,8 @@
 #include "passes/passes.h"
 #include "passes/patterns.h"
 
+enum { MAX_USERS = 16 };
+
 static bool is_epilogue_step(const Instruction *instruction) {
   return has_one_user(instruction) && (is_pointwise(instruction) || is_contraction(instruction));
 }
@@ -15,13 +17,22 @@ static bool hides_epilogue(const Instruction *value) {
          follows_contraction(operand_of(value, 0), is_epilogue_step);
 }
 
+// Otherwise it would stay for some users, and siblings would no longer read the same array.
+static bool all_users_are_pointwise(const Instruction *reshape) {
+  bool all = reshape->users.count <= MAX_USERS;
+  for (int i = 0; all && i < reshape->users.count; i++) {
+    all = is_pointwise(reshape->users.at[i]);
+  }
+  return all;
+}
+
 // Any other operand takes on a reshape, which costs nothing, but only for the sake of an epilogue.
 static bool can_sink(const Instruction *instruction, const Instruction *reshape) {
   Dims dims = dims_of(operand_of(reshape, 0));
   if (instruction->shape->element_count == 1 && dims.count >= rank_of(instruction)) {
     return false; // scalars stay scalars
   }
-  bool can = true;
+  bool can = all_users_are_pointwise(reshape);
   for (int i = 0; can && i < instruction->operands.count; i++) {
     const Instruction *operand = operand_of(instruction, i);
     if (operand->opcode == OP_BROADCAST) {

@@ -1,0 +1,151 @@
+// Compiled code must give the evaluator's answers, at every vector width and with any threads.
+//
+// The module goes through the public interface as text. Each argument lies against a page that
+// faults when touched, and must be left as it was unless it is a variable.
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "differential/trial.h"
+#include "hlo/evaluator.h"
+#include "hlo/printer.h"
+#include "hlocc.h"
+#include "support/test.h"
+
+enum { USUAL_SEED_COUNT = 64, POOL_THREADS = 3 };
+
+// The count is odd, so that the seeds of large samples meet every one.
+static const struct {
+  const char *cpu;
+  const char *vector_bytes;
+  const char *max_threads;
+  const char *optimize;
+} variants[] = {
+    {"native", "32", "1", "speed"}, {"", "16", "1", "speed"},       {"native", "64", "4", "speed"},
+    {"", "none", "1", "speed"},     {"native", "32", "3", "speed"}, {"native", "16", "2", "size"},
+    {"native", "64", "1", "speed"},
+};
+
+static void require_success(Context *context, hlocc_error *error) {
+  if (error) {
+    const char *message = string_copy(context, hlocc_error_message(error));
+    hlocc_error_destroy(error);
+    REJECT(context, "%s", message);
+  }
+}
+
+static void destroy_options(void *options) {
+  hlocc_options_destroy(options);
+}
+
+static void destroy_result(void *result) {
+  hlocc_result_destroy(result);
+}
+
+static void destroy_function(void *function) {
+  hlort_destroy(function);
+}
+
+static void destroy_pool(void *pool) {
+  hlort_thread_pool_destroy(pool);
+}
+
+static hlocc_options *choose_options(Context *context, const Sample *sample, uint64_t seed) {
+  hlocc_options *options;
+  require_success(context, hlocc_options_create("cpu", &options));
+  context_defer(context, destroy_options, options);
+  size_t chosen = seed % COUNT_OF(variants);
+  const char *cpu = variants[chosen].cpu;
+  require_success(context, hlocc_options_set(options, "target_cpu", cpu));
+  require_success(context,
+                  hlocc_options_set(options, "vector_bytes", variants[chosen].vector_bytes));
+  require_success(context, hlocc_options_set(options, "max_threads", variants[chosen].max_threads));
+  require_success(context, hlocc_options_set(options, "optimize", variants[chosen].optimize));
+  for (int i = sample->variable_count; i > 0; i--) {
+    const char *pair =
+        string_printf(context, "%d:%d", sample->arguments.count - i, sample->tolerances.count - i);
+    require_success(context, hlocc_options_set(options, "state", pair));
+  }
+  return options;
+}
+
+static hlort_function *compile(Context *context, const Sample *sample, uint64_t seed) {
+  hlocc_options *options = choose_options(context, sample, seed);
+  const char *text = module_string(sample->module);
+  hlocc_compiler *compiler;
+  hlocc_module *module;
+  hlocc_result *result;
+  require_success(context, hlocc_compiler_for_platform("cpu", &compiler));
+  require_success(context, hlocc_module_parse("sample.hlo", (hlocc_bytes){text, strlen(text)},
+                                              options, &module));
+  require_success(context, hlocc_compile(compiler, &module, 1, options, &result));
+  context_defer(context, destroy_result, result);
+  hlort_function *function = hlort_create(hlocc_result_static_data(result));
+  INVARIANT(context, function);
+  context_defer(context, destroy_function, function);
+  return function;
+}
+
+// Memory that lasts as long as the process, with a guard page just before it or just after it.
+static char *allocate_guarded(Context *context, int64_t size, bool at_end) {
+  int64_t page = sysconf(_SC_PAGESIZE);
+  int64_t inner = round_up(size, page);
+  int zeros = open("/dev/zero", O_RDONLY);
+  char *pages = mmap(NULL, (size_t)(inner + 2 * page), PROT_NONE, MAP_PRIVATE, zeros, 0);
+  close(zeros);
+  INVARIANT(context, pages != MAP_FAILED);
+  INVARIANT(context, mprotect(pages + page, (size_t)inner, PROT_READ | PROT_WRITE) == 0);
+  return pages + page + (at_end ? inner - size : 0);
+}
+
+static void run_and_compare(const Sample *sample, hlort_function *function, const Literal *expected,
+                            bool at_end) {
+  Context *context = sample->module->context;
+  for (int i = 0; i < sample->arguments.count; i++) {
+    int64_t size = shape_byte_size(sample->arguments.at[i]->shape);
+    char *data = memcpy(allocate_guarded(context, size, at_end), sample->arguments.at[i]->data,
+                        (size_t)size);
+    INVARIANT(context, hlort_set_arg_data(function, i, data) == HLORT_OK);
+  }
+  INVARIANT(context, hlort_run(function) == HLORT_OK);
+  for (int i = 0; i < sample->tolerances.count; i++) {
+    const char *mismatch = sample_mismatch(sample, i, expected, hlort_result_data(function, i));
+    REQUIRE(context, !mismatch, "%s", mismatch);
+  }
+  for (int i = 0; i < sample->arguments.count - sample->variable_count; i++) {
+    Literal feed = {sample->arguments.at[i]->shape, hlort_arg_data(function, i), NULL};
+    REQUIRE(context, literal_equal(&feed, sample->arguments.at[i]), "the run wrote to feed %d", i);
+  }
+}
+
+// The second run has threads, and an arena that holds what the first one left.
+static void check_compiled_code(const Sample *sample, uint64_t seed) {
+  Context *context = context_create_child(sample->module->context);
+  const Literal *expected =
+      evaluate_computation(context, sample->module->entry, sample->arguments.at);
+  hlort_function *function = compile(context, sample, seed);
+  run_and_compare(sample, function, expected, true);
+  hlort_thread_pool *pool = hlort_thread_pool_create(POOL_THREADS);
+  context_defer(context, destroy_pool, pool);
+  hlort_set_thread_pool(function, pool);
+  run_and_compare(sample, function, expected, false);
+  context_destroy(context);
+}
+
+START_TEST(compiled_code_gives_the_answers) {
+  uint64_t seed = trial_first_seed() + (uint64_t)_i;
+  const char *report = trial_run(test_context(), check_compiled_code, seed);
+  size_t chosen = seed % COUNT_OF(variants);
+  ck_assert_msg(!report,
+                "--target_cpu=%s --vector_bytes=%s --max_threads=%s --optimize=%s\n%.30000s",
+                variants[chosen].cpu, variants[chosen].vector_bytes, variants[chosen].max_threads,
+                variants[chosen].optimize, report);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("differential code",
+               (TestEntry){compiled_code_gives_the_answers, trial_seed_count(USUAL_SEED_COUNT)});
+}

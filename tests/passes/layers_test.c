@@ -1,0 +1,178 @@
+// The passes that shape a network's layers: layout, epilogues and folded scales.
+#include "support/rewrite.h"
+
+#define IMAGE                                                                                      \
+  "x = f32[1,2,4,4] parameter(0)\n"                                                                \
+  "w = f32[2,2,1,1] parameter(1)\n"
+#define DENSE                                                                                      \
+  "x = f32[2,3] parameter(0)\n"                                                                    \
+  "w = f32[3,2] constant({{1, 2}, {3, 4}, {5, 6}})\n"                                              \
+  "d = f32[2,2] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"
+#define CHANNELS                                                                                   \
+  "c = f32[2] constant({2, 4})\n"                                                                  \
+  "channels = f32[2,2] broadcast(c), dimensions={1}\n"                                             \
+  "two = f32[] constant(2)\n"                                                                      \
+  "twos = f32[2,2] broadcast(two), dimensions={}\n"
+#define PADDED(value, padding, size)                                                               \
+  "x = f32[1,5,1] parameter(0)\n"                                                                  \
+  "w = f32[1,1,1] parameter(1)\n"                                                                  \
+  "value = f32[] constant(" value ")\n"                                                            \
+  "p = f32[1," size ",1] pad(x, value), padding=" padding "\n"                                     \
+  "r = f32[1," size ",1] convolution(p, w), window={size=1}, dim_labels=b0f_0io->b0f"
+#define SIBLINGS(rows)                                                                             \
+  "x = f32[" rows ",2] parameter(0)\n"                                                             \
+  "w = f32[2,2] constant({{1, 2}, {3, 4}})\n"                                                      \
+  "v = f32[1,2] constant({{5, 6}})\n"                                                              \
+  "a = f32[" rows ",2] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"            \
+  "b = f32[" rows ",1] dot(x, v), lhs_contracting_dims={1}, rhs_contracting_dims={1}\n"            \
+  "r = (f32[" rows ",2], f32[" rows ",1]) tuple(a, b)"
+
+static const Rewrite layouts[] = {
+    {.passes = "optimize",
+     .before = SUM
+     "ENTRY main {\n" IMAGE "zero = f32[] constant(0)\n"
+     "a = f32[1,2,4,4] convolution(x, w), window={size=1x1}, dim_labels=bf01_oi01->bf01\n"
+     "bias = f32[2] parameter(2)\n"
+     "biases = f32[1,2,4,4] broadcast(bias), dimensions={1}\n"
+     "b = f32[1,2,4,4] add(a, biases)\n"
+     "residual = f32[1,2,4,4] add(b, x)\n"
+     "both = f32[1,4,4,4] concatenate(residual, b), dimensions={1}\n"
+     "middle = f32[1,2,4,4] slice(both), slice={[0:1], [1:3], [0:4], [0:4]}\n"
+     "flipped = f32[1,2,4,4] reverse(middle), dimensions={2}\n"
+     "pooled = f32[1,2,2,2] reduce-window(flipped, zero), window={size=1x1x2x2 stride=1x1x2x2}, "
+     "to_apply=sum\n"
+     "wide = f32[1,2,2,2,2,2] broadcast(pooled), dimensions={0,1,2,4}\n"
+     "upsampled = f32[1,2,4,4] reshape(wide)\n"
+     "padded = f32[1,2,6,5] pad(upsampled, zero), padding=0_0x0_0x1_1x0_1\n"
+     "c = f32[1,2,6,5] convolution(padded, w), window={size=1x1}, dim_labels=bf01_oi01->bf01\n"
+     "r = f32[1,2] reduce(c, zero), dimensions={2,3}, to_apply=sum\n"
+     "}\n",
+     .shows = "transpose(x);b01f_01io->b01f;pad=1_1x0_1",
+     .lacks = "bf01; pad(;[1,2,4,4] transpose(;{0,3,1,2}"},
+    {.passes = "simplify_convolutions",
+     .before = "x = f32[1,5,1] parameter(0)\n"
+               "w = f32[2,1,1] parameter(1)\n"
+               "r = f32[1,4,1] convolution(x, w), window={size=2 rhs_reversal=1}, "
+               "dim_labels=b0f_0io->b0f\n",
+     .shows = "reverse(w), dimensions={0}",
+     .lacks = "rhs_reversal"},
+    {.passes = "simplify_convolutions",
+     .before = PADDED("0", "0_0x0_0_1x0_0", "9"),
+     .shows = "lhs_dilate=2",
+     .lacks = " pad("},
+    {.passes = "simplify_convolutions", .before = PADDED("1", "0_0x1_1x0_0", "7")},
+    {.passes = "simplify_convolutions", .before = PADDED("0", "0_0x-1_1x0_0", "5")},
+    // Sinking it would make two transposes of one.
+    {.passes = "sink_transposes",
+     .before = "x = f32[2,3] parameter(0)\n"
+               "y = f32[3,2] parameter(1)\n"
+               "t = f32[3,2] transpose(x), dimensions={1,0}\n"
+               "r = f32[3,2] add(t, y)\n"},
+    {.passes = "sink_transposes",
+     .before = "x = f32[2,6] parameter(0)\n"
+               "t = f32[6,2] transpose(x), dimensions={1,0}\n"
+               "r = f32[2,3,2] reshape(t)\n",
+     .shows = "f32[2,2,3] reshape(x);dimensions={1,2,0}"},
+    {.passes = "sink_transposes",
+     .before = "x = f32[2,6] parameter(0)\n"
+               "t = f32[6,2] transpose(x), dimensions={1,0}\n"
+               "r = f32[3,4] reshape(t)\n"},
+    // The combiner can tell the order of the elements.
+    {.passes = "sink_transposes",
+     .before = "last {\n"
+               "a = f32[] parameter(0)\n"
+               "b = f32[] parameter(1)\n"
+               "ROOT r = f32[] subtract(b, a)\n"
+               "}\n"
+               "ENTRY main {\n"
+               "x = f32[2,3] parameter(0)\n"
+               "zero = f32[] constant(0)\n"
+               "t = f32[3,2] transpose(x), dimensions={1,0}\n"
+               "r = f32[] reduce(t, zero), dimensions={0,1}, to_apply=last\n"
+               "}\n"},
+    {.passes = "simplify_dots",
+     .before = "x = f32[2,3] parameter(0)\n"
+               "t = f32[3,2] transpose(x), dimensions={1,0}\n"
+               "d = f32[2,2] dot(x, t), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n",
+     .after = "x = f32[2,3] parameter(0)\n"
+              "d = f32[2,2] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={1}\n"},
+    {.passes = "simplify_dots",
+     .before = "x = f32[2,3] parameter(0)\n"
+               "y = f32[3,4] parameter(1)\n"
+               "d = f32[2,4] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"
+               "r = f32[4,2] transpose(d), dimensions={1,0}\n",
+     .shows = "dot(y, x)",
+     .lacks = "transpose"},
+};
+
+START_TEST(lays_out_networks) {
+  test_rewrite(&layouts[_i]);
+}
+END_TEST
+
+static const Rewrite epilogues[] = {
+    {.passes = "sink_broadcasts",
+     .before = "x = f32[2] parameter(0)\n"
+               "y = f32[3] parameter(1)\n"
+               "a = f32[2,3,5] broadcast(x), dimensions={0}\n"
+               "b = f32[2,3,5] broadcast(y), dimensions={1}\n"
+               "r = f32[2,3,5] add(a, b)\n",
+     .shows = "f32[2,3] add("},
+    {.passes = "sink_reshapes",
+     .before = DENSE "residual = f32[4] parameter(1)\n"
+                     "flat = f32[4] reshape(d)\n"
+                     "sum = f32[4] add(flat, residual)\n"
+                     "r = f32[4] tanh(sum)\n",
+     .shows = "f32[2,2] add(d,;f32[2,2] tanh("},
+    // There is no contraction to gain from it.
+    {.passes = "sink_reshapes",
+     .before = "x = f32[2,2] parameter(0)\n"
+               "y = f32[4] parameter(1)\n"
+               "flat = f32[4] reshape(x)\n"
+               "r = f32[4] add(flat, y)\n"},
+    {.passes = "fold_scales fold_constants",
+     .before = DENSE CHANNELS "a = f32[2,2] subtract(d, channels)\n"
+                              "b = f32[2,2] multiply(channels, a)\n"
+                              "e = f32[2,2] divide(b, twos)\n"
+                              "r = f32[2,2] subtract(channels, e)\n",
+     .shows = "{{-1, -4}, {-3, -8}, {-5, -12}};{4, 12};add(",
+     .lacks = "multiply;subtract;divide"},
+    // The weights have no such axis.
+    {.passes = "fold_scales",
+     .before = DENSE CHANNELS "rows = f32[2,2] broadcast(c), dimensions={0}\n"
+                              "r = f32[2,2] multiply(d, rows)\n"},
+    // The dot would be computed twice.
+    {.passes = "fold_scales",
+     .before = DENSE CHANNELS "a = f32[2,2] multiply(d, channels)\n"
+                              "r = (f32[2,2], f32[2,2]) tuple(a, d)\n"},
+    {.passes = "fold_scales", .before = DENSE CHANNELS "r = f32[2,2] divide(channels, d)\n"},
+    // The weights would overflow.
+    {.passes = "fold_scales",
+     .before = DENSE "c = f32[] constant(1e38)\n"
+                     "huge = f32[2,2] broadcast(c), dimensions={}\n"
+                     "r = f32[2,2] multiply(d, huge)\n"},
+    {.passes = "fold_scales fold_constants",
+     .before = "x = f32[1,3,2] parameter(0)\n"
+               "w = f32[2,1,2] constant({{{1, 2}}, {{3, 4}}})\n"
+               "d = f32[1,2,2] convolution(x, w), window={size=2}, dim_labels=b0f_0io->b0f, "
+               "feature_group_count=2\n"
+               "c = f32[2] constant({10, 100})\n"
+               "scales = f32[1,2,2] broadcast(c), dimensions={2}\n"
+               "r = f32[1,2,2] multiply(d, scales)\n",
+     .shows = "{{{10, 200}}, {{30, 400}}}",
+     .lacks = "multiply;add("},
+    {.passes = "merge_dots fold_constants",
+     .before = SIBLINGS("1"),
+     .shows = "f32[1,3] dot(;{{1, 2, 5}, {3, 4, 6}}"},
+    {.passes = "merge_dots", .before = SIBLINGS("8")},
+};
+
+START_TEST(clears_the_way_for_epilogues) {
+  test_rewrite(&epilogues[_i]);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  return SUITE("layers", EACH(lays_out_networks, layouts),
+               EACH(clears_the_way_for_epilogues, epilogues));
+}
