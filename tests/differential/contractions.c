@@ -7,7 +7,7 @@
 enum { WORK_PER_ELEMENT = 40 };
 
 static Value weights_value(Scope *scope, ElementType type, Dims dims) {
-  return one_in(scope, 3) ? shaped_value(scope, type, dims) : constant_value(scope, type, dims);
+  return one_in(scope, 3) ? shaped_value(scope, type, dims) : random_constant(scope, type, dims);
 }
 
 // Bounds the operands of a sum of `depth` products. Returns the type of its result.
@@ -37,7 +37,7 @@ static Value add_epilogue(Scope *scope, Value x, int64_t channel_axis) {
        steps--) {
     Dims axes =
         one_in(scope, 4) ? random_axes(scope, rank_of(x.at), one_in(scope, 2)) : DIMS(channel_axis);
-    Value other = constant_value(scope, type, dims_select(dims_of(x.at), axes));
+    Value other = random_constant(scope, type, dims_select(dims_of(x.at), axes));
     other.at = build_broadcast(other.at, dims_of(x.at), axes);
     Opcode opcode = ONE_OF(scope, opcodes);
     if (opcode != OP_MULTIPLY && one_in(scope, 5)) {
@@ -200,9 +200,9 @@ void add_batch_norm(Scope *scope) {
   x = finite_only(bounded(scope, converted(scope, x, wide_float(scope)), 8));
   Attributes attributes = {.number = between(scope, 0, rank_of(x.at) - 1), .epsilon = 0.125F};
   Dims channels = DIMS(size_of(x.at, attributes.number));
-  Instruction *scale = constant_value(scope, type_of(x.at), channels).at;
-  Instruction *offset = constant_value(scope, type_of(x.at), channels).at;
-  Instruction *mean = constant_value(scope, type_of(x.at), channels).at;
+  Instruction *scale = random_constant(scope, type_of(x.at), channels).at;
+  Instruction *offset = random_constant(scope, type_of(x.at), channels).at;
+  Instruction *mean = random_constant(scope, type_of(x.at), channels).at;
   Instruction *variance = build_like(mean, 0.125);
   if (one_in(scope, 2)) {
     keep(scope, snapped(build_with(OP_BATCH_NORM_INFERENCE, NULL,
@@ -210,7 +210,7 @@ void add_batch_norm(Scope *scope) {
                         100));
     return;
   }
-  Instruction *gradient = constant_value(scope, type_of(x.at), dims_of(x.at)).at;
+  Instruction *gradient = random_constant(scope, type_of(x.at), dims_of(x.at)).at;
   Instruction *three =
       one_in(scope, 2)
           ? build_with(OP_BATCH_NORM_TRAINING, NULL, LIST(x.at, scale, offset), attributes)

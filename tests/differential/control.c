@@ -205,7 +205,7 @@ void add_recurrence(Scope *scope) {
   Instruction *joined = one_in(scope, 2) ? build_concatenate(LIST(x, next.at[2]), 1)
                                          : build_concatenate(LIST(next.at[2], x), 1);
   Instruction *gates =
-      build_matmul(joined, constant_value(&body, TYPE_F32, DIMS(features + width, columns)).at);
+      build_matmul(joined, random_constant(&body, TYPE_F32, DIMS(features + width, columns)).at);
   Value h = {.at = build_slice_axis(gates, 1, columns - width, columns),
              .bound = exact_limit(TYPE_F32)};
   next.at[2] = bounded(&body, h, CARRIED_BOUND).at;

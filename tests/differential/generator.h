@@ -65,7 +65,7 @@ Dims random_axes(Scope *scope, int rank, int count); // ascending
 Value any_value(Scope *scope);
 Value exact_value(Scope *scope, int kinds);
 Value array_value(Scope *scope, int kinds); // exact, and neither a scalar nor empty
-Value constant_value(Scope *scope, ElementType type, Dims dims);
+Value random_constant(Scope *scope, ElementType type, Dims dims);
 Value new_value(Scope *scope, ElementType type, Dims dims);    // a parameter or a constant
 Value shaped_value(Scope *scope, ElementType type, Dims dims); // exact, and made from any other
 Instruction *index_value(Scope *scope, ElementType type, Dims dims, int64_t size); // some are out

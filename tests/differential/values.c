@@ -112,7 +112,7 @@ static Instruction *build_input(Scope *scope, const Literal *literal) {
   return build_parameter(scope->computation, literal->shape);
 }
 
-Value constant_value(Scope *scope, ElementType type, Dims dims) {
+Value random_constant(Scope *scope, ElementType type, Dims dims) {
   Instruction *at = build_constant(scope->computation, random_literal(scope, type, dims, false));
   return (Value){.at = at, .bound = INPUT_BOUND};
 }
