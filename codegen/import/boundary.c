@@ -10,12 +10,13 @@ typedef struct Flattening {
   InstructionList arrays;
 } Flattening;
 
-void parameter_become(Instruction *parameter, const Instruction *model) {
-  Context *context = context_of(parameter);
-  parameter->opcode = model->opcode;
-  parameter->attributes = model->attributes;
+void instruction_become(Instruction *instruction, const Instruction *model) {
+  Context *context = context_of(instruction);
+  instruction->opcode = model->opcode;
+  instruction->attributes = model->attributes;
+  instruction->operands.count = 0;
   for (int i = 0; i < model->operands.count; i++) {
-    PUSH(context, parameter->operands, model->operands.at[i]);
+    PUSH(context, instruction->operands, model->operands.at[i]);
   }
 }
 
@@ -74,7 +75,7 @@ static PortList flatten_parameters(Module *module) {
     if (shape_is_array(parameter->shape)) {
       add_leaf(&flattening, parameter);
     } else {
-      parameter_become(parameter, assemble(&flattening, parameter->shape));
+      instruction_become(parameter, assemble(&flattening, parameter->shape));
     }
   }
   computation_set_parameters(entry, flattening.arrays);

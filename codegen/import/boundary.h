@@ -13,8 +13,9 @@ void boundary_flatten(Module *module);
 // Applies --state and --bind to a module in that form.
 void boundary_apply_flags(Module *module, const Input *input);
 
-// Turns a parameter into an instruction that computes it. Its users need not change.
-void parameter_become(Instruction *parameter, const Instruction *model);
+// Makes an instruction a copy of another of its shape that calls nothing. Its users need not
+// change.
+void instruction_become(Instruction *instruction, const Instruction *model);
 
 // Makes these the computation's parameters, in this order.
 void computation_set_parameters(Computation *computation, InstructionList parameters);

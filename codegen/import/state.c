@@ -178,7 +178,7 @@ static void apply_binding(Editor *editor, const char *text) {
   if (arg->is_variable) {
     arg->port.initial = literal;
   } else {
-    parameter_become(arg->instruction, build_constant(editor->module->entry, literal));
+    instruction_become(arg->instruction, build_constant(editor->module->entry, literal));
     arg->is_removed = true;
   }
 }

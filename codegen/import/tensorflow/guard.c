@@ -98,13 +98,23 @@ const Obstacle *guard_obstacle(const Guard *guard) {
   return NULL;
 }
 
+// The same conditions give the same instruction, by which the Merges of one tf.cond are known.
+static Instruction *conjoin(Scope *scope, Instruction *earlier, Condition condition) {
+  Instruction *predicate = value_tensor(scope, condition.predicate);
+  uintptr_t key[] = {(uintptr_t)earlier, (uintptr_t)predicate, condition.expected};
+  Instruction *both = map_get(&scope->conjunctions, key, sizeof key);
+  if (!both) {
+    both = condition.expected ? predicate : build_unary(OP_NOT, predicate);
+    both = earlier ? build_binary(OP_AND, earlier, both) : both;
+    map_put(scope->context, &scope->conjunctions, key, sizeof key, both);
+  }
+  return both;
+}
+
 Instruction *guard_predicate(Scope *scope, const Guard *guard) {
   Instruction *all = NULL;
   for (int i = 0; guard && i < guard->conditions.count; i++) {
-    Condition condition = guard->conditions.at[i];
-    Instruction *holds = value_tensor(scope, condition.predicate);
-    holds = condition.expected ? holds : build_unary(OP_NOT, holds);
-    all = all ? build_binary(OP_AND, all, holds) : holds;
+    all = conjoin(scope, all, guard->conditions.at[i]);
   }
   return all ? all : build_integer(scope->computation, TYPE_PRED, 1);
 }

@@ -1,6 +1,6 @@
 // When a node behind TF1's Switch is alive.
 //
-// Both sides of a Switch are computed, unless its predicate is known at compile time. Each node has
+// Both sides of a Switch are lowered, unless its predicate is known at compile time. Each node has
 // a guard, which Merges, assignments and loops consult. NULL is the guard that always holds.
 #ifndef IMPORT_TENSORFLOW_GUARD_H
 #define IMPORT_TENSORFLOW_GUARD_H

@@ -106,7 +106,7 @@ Instruction *scope_gather_inputs(Scope *scope, ScopeInputList inputs) {
     if (inner) {
       REQUIRE(context, shape_equal(inner->shape, shapes[i]),
               "a list in the loop is used with elements of two shapes");
-      parameter_become(inner, build_get_tuple_element(tuple, i));
+      instruction_become(inner, build_get_tuple_element(tuple, i));
     }
   }
   computation_set_parameters(scope->computation, LIST(tuple));

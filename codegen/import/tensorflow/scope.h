@@ -70,6 +70,7 @@ struct Scope {
   ScopeInputList inputs;
   Map inputs_by_key; // to the inner instruction
   Map imported;
+  Map conjunctions;     // of guards
   Map states;           // of resources
   ResourceList written; // of those made outside
 };

@@ -5,6 +5,7 @@
 #include "import/tensorflow/execute.h"
 #include "import/tensorflow/feeds.h"
 #include "import/tensorflow/interface.h"
+#include "import/tensorflow/outline.h"
 #include "import/tensorflow/tensorflow.h"
 #include "import/tensorflow/variables.h"
 
@@ -80,6 +81,18 @@ static void add_ports(const Translation *translation, Signature *signature) {
   }
 }
 
+// Loops are lowered in several passes, and may be given up on, which leaves much behind.
+static void tidy_computations(Lowering *lowering) {
+  int count = lowering->module->computations.count;
+  for (int i = 0; i < count; i++) {
+    Computation *computation = lowering->module->computations.at[i];
+    if (computation->root) {
+      computation_remove_dead(computation);
+      outline_branches(lowering, computation);
+    }
+  }
+}
+
 Module *model_translate(const Model *model, const Tf__Config *config) {
   EdgeList feeds = {0};
   Graph *graph = model_cut(model, config, &feeds);
@@ -103,12 +116,7 @@ Module *model_translate(const Model *model, const Tf__Config *config) {
   lowering_blame(lowering, NULL);
   computation_set_parameters(module->entry, translation.parameters);
   module->entry->root = build_tuple(module->entry, translation.results);
-  // Loops are lowered in several passes, and may be given up on, which leaves much behind.
-  for (int i = 0; i < module->computations.count; i++) {
-    if (module->computations.at[i]->root) {
-      computation_remove_dead(module->computations.at[i]);
-    }
-  }
+  tidy_computations(lowering);
   return module;
 }
 
