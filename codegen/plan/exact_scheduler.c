@@ -21,7 +21,7 @@ typedef struct Sweep {
   InstructionList sequence;
   int *steps; // by position
   Heap heap;
-  int64_t work; // sets that may yet be visited
+  int64_t work; // sets that may yet be visited; a task with very many operands counts too
 } Sweep;
 
 typedef struct Search {
@@ -81,6 +81,7 @@ static bool extend_path(Search *search, TaskSet done, int length, int64_t peak) 
     if ((done & bit) || (search->needs[task] & ~done)) {
       continue;
     }
+    sweep->work -= flow_node(sweep->graph->flow, search->tasks[task])->reads.count / WIDE;
     int64_t during = heap_run(&sweep->heap, search->tasks[task]);
     bool found = during < search->bound &&
                  extend_path(search, done | bit, length + 1, maximum(peak, during));

@@ -5,8 +5,6 @@
 
 #include "base/arithmetic.h"
 
-enum { MAX_SPANS = 32 };
-
 typedef struct Period {
   SpanList throughout; // taken at all its steps, and not recorded further down
   SpanList sometime;   // taken at any of them, and not recorded further up
@@ -16,12 +14,13 @@ typedef struct Period {
 struct Occupancy {
   Context *context;
   int width; // a power of two
+  int max_spans;
   Period *periods;
 };
 
-Occupancy *occupancy_create(Context *context, int step_count) {
+Occupancy *occupancy_create(Context *context, int step_count, int max_spans) {
   Occupancy *occupancy = NEW(context, Occupancy);
-  *occupancy = (Occupancy){.context = context, .width = 1};
+  *occupancy = (Occupancy){.context = context, .width = 1, .max_spans = max_spans};
   while (occupancy->width < step_count) {
     occupancy->width *= 2;
   }
@@ -58,7 +57,8 @@ static void close_smallest_gap(Context *context, SpanList *spans) {
   splice(context, spans, best, best + 2, (Span){at[best].begin, at[best + 1].end});
 }
 
-static void unite(Context *context, SpanList *spans, Span span) {
+static void unite(const Occupancy *occupancy, SpanList *spans, Span span) {
+  Context *context = occupancy->context;
   int begin = 0;
   while (begin < spans->count && spans->at[begin].end < span.begin) {
     begin++;
@@ -69,7 +69,7 @@ static void unite(Context *context, SpanList *spans, Span span) {
     span.end = maximum(span.end, spans->at[end].end);
   }
   splice(context, spans, begin, end, span);
-  if (spans->count > MAX_SPANS) {
+  if (spans->count > occupancy->max_spans) {
     close_smallest_gap(context, spans);
   }
 }
@@ -80,10 +80,10 @@ static void add_within(Occupancy *occupancy, int period, int width, int first, i
   if (last < 0 || first >= width) {
     return;
   }
-  unite(occupancy->context, &occupancy->periods[period].sometime, span);
+  unite(occupancy, &occupancy->periods[period].sometime, span);
   if (first <= 0 && last >= width - 1) {
     if (width > 1) {
-      unite(occupancy->context, &occupancy->periods[period].throughout, span);
+      unite(occupancy, &occupancy->periods[period].throughout, span);
     }
     return;
   }

@@ -12,12 +12,13 @@ typedef struct Span {
 typedef VECTOR(Span) SpanList;
 typedef struct Occupancy Occupancy;
 
-Occupancy *occupancy_create(Context *context, int step_count);
+// Past `max_spans` for one period of steps, the smallest gaps between them count as taken.
+Occupancy *occupancy_create(Context *context, int step_count, int max_spans);
 void occupancy_clear(Occupancy *occupancy);
 void occupancy_add(Occupancy *occupancy, int first_step, int last_step, Span span);
 
-// Appends, in no order, spans that cover all that is taken at any of these steps. Where the arena
-// is badly fragmented they cover its smallest gaps too, which bounds how many there are.
+// Appends, in no order, spans that cover all that is taken at any of these steps. There are at most
+// `max_spans` for each of O(log steps) periods.
 void occupancy_collect(const Occupancy *occupancy, int first_step, int last_step, SpanList *spans);
 
 #endif

@@ -8,8 +8,10 @@
 #include "plan/occupancy.h"
 #include "plan/queue.h"
 
-// Attempts are limited so that their total work is about this many extents.
-enum { WORK_BUDGET = 40000, MIN_ATTEMPTS = 2, MAX_ATTEMPTS = 200 };
+// Attempts stop when their work, counted in spans, passes the budget. Each also has a bound, since
+// with very many extents small gaps are forgotten.
+enum { WORK_BUDGET = 1 << 20, WORK_PER_EXTENT = 32, MIN_SPANS = 32 };
+enum { MIN_ATTEMPTS = 2, MAX_ATTEMPTS = 200 };
 
 typedef enum Order { BY_SIZE, BY_START, BY_DURATION, BY_AREA, ORDER_COUNT } Order;
 
@@ -23,6 +25,7 @@ typedef struct Packer {
   int64_t *offsets;
   int64_t *best_offsets;
   int64_t best_size;
+  int64_t work;
 } Packer;
 
 void block_add_extent(Context *context, Block *block, Extent extent) {
@@ -53,6 +56,7 @@ static void find_forbidden_offsets(Packer *packer, const Block *block) {
       spans->at[i].end -= extent.offset;
     }
   }
+  packer->work += (int64_t)WORK_PER_EXTENT * block->extents.count + spans->count;
   if (spans->count > 1) {
     qsort(spans->at, (size_t)spans->count, sizeof(Span), compare_spans);
   }
@@ -139,21 +143,29 @@ static void promote_protruding(Packer *packer, int64_t goal, int round) {
   }
 }
 
+static int choose_max_spans(BlockList blocks) {
+  int64_t extents = 1;
+  for (int i = 0; i < blocks.count; i++) {
+    extents += blocks.at[i]->extents.count;
+  }
+  return (int)maximum(MIN_SPANS, WORK_BUDGET / extents);
+}
+
+static bool should_go_on(const Packer *packer, int64_t goal, int round) {
+  bool has_budget = round < MIN_ATTEMPTS || (round < MAX_ATTEMPTS && packer->work < WORK_BUDGET);
+  return has_budget && packer->best_size > goal;
+}
+
 int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_t goal) {
   Context *context = context_create_child(parent);
   Packer packer = {.context = context,
                    .blocks = blocks,
-                   .occupancy = occupancy_create(context, step_count),
+                   .occupancy = occupancy_create(context, step_count, choose_max_spans(blocks)),
                    .priorities = NEW_ARRAY(context, int64_t, blocks.count),
                    .offsets = NEW_ARRAY(context, int64_t, blocks.count),
                    .best_offsets = NEW_ARRAY(context, int64_t, blocks.count),
                    .best_size = INT64_MAX};
-  int64_t work = 1;
-  for (int i = 0; i < blocks.count; i++) {
-    work += blocks.at[i]->extents.count;
-  }
-  int64_t attempts = maximum(MIN_ATTEMPTS, minimum(MAX_ATTEMPTS, WORK_BUDGET / work));
-  for (int round = 0; round < attempts && packer.best_size > goal; round++) {
+  for (int round = 0; should_go_on(&packer, goal, round); round++) {
     if (round < ORDER_COUNT) {
       prioritize(&packer, (Order)round, step_count);
     } else {

@@ -88,7 +88,7 @@ END_TEST
 // This is what keeps packing from being quadratic.
 START_TEST(a_query_gives_few_spans_however_fragmented_the_arena) {
   enum { STEPS = 1 << 12 };
-  Occupancy *occupancy = occupancy_create(test_context(), STEPS);
+  Occupancy *occupancy = occupancy_create(test_context(), STEPS, 32);
   for (int i = 0; i < STEPS / 2; i++) {
     occupancy_add(occupancy, i, STEPS / 2 + i, (Span){(int64_t)10 * i, (int64_t)10 * i + 5});
   }
