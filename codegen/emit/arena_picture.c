@@ -9,6 +9,9 @@
 
 enum { WIDTH = 1040, HEIGHT = 340, LEFT = 72, RIGHT = 16, TOP = 26, BOTTOM = 40, SHADES = 4 };
 
+// With more steps than this, outlines would hide the buffers.
+enum { MAX_OUTLINED_STEPS = 300 };
+
 typedef struct Picture {
   Xml *xml;
   Context *context;
@@ -117,6 +120,9 @@ void arena_picture_write(Xml *xml, Context *context, const Program *program) {
   xml_open(xml, "svg");
   xml_attribute(xml, "viewBox", "0 0 %d %d", WIDTH, HEIGHT);
   xml_attribute(xml, "role", "img");
+  if (picture.steps <= MAX_OUTLINED_STEPS) {
+    xml_attribute(xml, "class", "outlined");
+  }
   xml_attribute(xml, "aria-label", "The arena over time");
   write_axes(&picture);
   for (int i = 0; i < minimum(program->temps.count, MAX_PICTURED_TEMPS); i++) {

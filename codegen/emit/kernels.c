@@ -1,5 +1,6 @@
 #include "emit/kernels.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/arithmetic.h"
@@ -7,7 +8,7 @@
 #include "hlo/trip_count.h"
 #include "target/cost.h"
 
-enum { MAX_SOURCE_NAMES = 4, MAX_NAME_LENGTH = 200 };
+enum { MAX_SOURCE_NAMES = 4, MAX_NAME_LENGTH = 200, MAX_STATEMENT_START = 1000 };
 
 // The instruction that does most of a kernel's work.
 static const Instruction *heart_of(const Instruction *kernel) {
@@ -28,9 +29,38 @@ static const Instruction *heart_of(const Instruction *kernel) {
   return heart;
 }
 
+// The name in "name = ..." of the statement that the place is in, or NULL. Passes do not keep an
+// instruction's name, but they keep its place.
+static const char *name_in_text(Context *context, Place place) {
+  if (!place.source || !place.source->text) {
+    return NULL;
+  }
+  const char *text = place.source->text;
+  const char *first = text + maximum((int64_t)place.offset - MAX_STATEMENT_START, 0);
+  const char *end = text + place.offset;
+  while (end > first && *end != '\n' && !(*end == '=' && isblank((unsigned char)end[-1]))) {
+    end--;
+  }
+  if (*end != '=') {
+    return NULL;
+  }
+  while (end > first && isblank((unsigned char)end[-1])) {
+    end--;
+  }
+  const char *start = end;
+  while (start > first && !isspace((unsigned char)start[-1]) && start[-1] != '{') {
+    start--;
+  }
+  return string_from_bytes(context, start, (size_t)(end - start));
+}
+
 static void add_source(Context *context, StringList *names, const Instruction *instruction) {
-  const char *name = instruction->place.name ? instruction->place.name : instruction->name;
-  if (!name || !*name || instruction->opcode == OP_PARAMETER || names->count > MAX_SOURCE_NAMES) {
+  if (instruction->opcode == OP_PARAMETER || names->count > MAX_SOURCE_NAMES) {
+    return;
+  }
+  const char *name = instruction->place.name;
+  name = name ? name : name_in_text(context, instruction->place);
+  if (!name || !*name) {
     return;
   }
   for (int i = 0; i < names->count; i++) {
@@ -39,6 +69,15 @@ static void add_source(Context *context, StringList *names, const Instruction *i
     }
   }
   PUSH(context, *names, name);
+}
+
+// "a/b/relu" after "a/b/dot" is "relu".
+static const char *without_shared_scope(const char *name, const char *first) {
+  const char *rest = name;
+  for (size_t i = 0; name[i] && name[i] == first[i]; i++) {
+    rest = name[i] == '/' ? &name[i + 1] : rest;
+  }
+  return rest;
 }
 
 const char *kernel_source(Context *context, const Instruction *instruction) {
@@ -54,8 +93,9 @@ const char *kernel_source(Context *context, const Instruction *instruction) {
   }
   Text source = {.context = context};
   for (int i = 0; i < names.count; i++) {
+    const char *name = i == 0 ? names.at[0] : without_shared_scope(names.at[i], names.at[0]);
     text_printf(&source, "%s%.*s", i ? ", " : "", MAX_NAME_LENGTH,
-                i < MAX_SOURCE_NAMES ? names.at[i] : "...");
+                i < MAX_SOURCE_NAMES ? name : "...");
   }
   return text_string(&source);
 }

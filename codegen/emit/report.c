@@ -116,14 +116,14 @@ static void write_port(const Report *report, const void *rows, int row) {
   const char *arg_kind = index < program->signature.feeds.count ? "feed" : variable;
   xml_leaf(report->xml, "td", NULL, "%s %d", is_arg ? "arg" : "result", index);
   xml_leaf(report->xml, "td", NULL, "%s", is_arg ? arg_kind : "fetch");
-  xml_leaf(report->xml, "td", "code wide", "%s", port->name);
   xml_leaf(report->xml, "td", "code", "%s", shape_string(report->context, port->shape));
+  xml_leaf(report->xml, "td", "code wide", "%s", port->name);
   xml_leaf(report->xml, "td", "number", "%s",
            bytes_string(report->context, (double)shape_byte_size(port->shape)));
 }
 
 static void write_signature(const Report *report) {
-  static const char *const headings[] = {"position", "kind", "name", "shape", ">size", NULL};
+  static const char *const headings[] = {"position", "kind", "shape", "name", ">size", NULL};
   int count = report->program->data.num_args + report->program->signature.fetches.count;
   xml_leaf(report->xml, "h2", NULL, "Signature");
   write_table(report, (Table){headings, count, write_port, NULL});

@@ -107,6 +107,16 @@ START_TEST(a_full_disk_leaves_earlier_outputs_whole) {
 }
 END_TEST
 
+// The header and the object are written before the two pipes, and nothing reads the second.
+START_TEST(a_kill_while_writing_leaves_nothing_new) {
+  write_model();
+  test_shell(0,
+             "hlocc m.hlo -o out/m && cp -r out saved && mkfifo first second\n"
+             "hlocc m.hlo -o out/m --entry_point=other --out_manifest=first --out_report=second &\n"
+             "head -c 1 first && kill -9 $! && ! wait $! && diff -r out saved");
+}
+END_TEST
+
 static const char *const odd_paths[] = {"a b", "a#b", "a$b", "a:b",  "a=b",   "a;b",
                                         "a%b", "a|b", "a*b", "a[b]", "a\\ b", "\xc3\xa9"};
 
@@ -190,7 +200,8 @@ Suite *test_suite(void) {
   return SUITE("compile", EACH(explains_misuse_and_writes_nothing, misuses),
                ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
                ONCE(a_full_disk_leaves_earlier_outputs_whole),
-               EACH(make_reads_the_depfile, odd_paths), ONCE(batch_sizes_share_their_weights),
+               EACH(make_reads_the_depfile, odd_paths),
+               ONCE(a_kill_while_writing_leaves_nothing_new), ONCE(batch_sizes_share_their_weights),
                ONCE(dumps_and_times_the_passes), EACH(each_help_has_an_example, subcommands),
                EACH(every_flag_is_documented, subcommands));
 }

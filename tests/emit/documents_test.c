@@ -79,7 +79,7 @@ START_TEST(the_report_keeps_names_as_text) {
   const char *page = test_output(compile(""), HLOCC_OUTPUT_REPORT);
   ck_assert_ptr_null(strstr(page, "<script"));
   xmlDocPtr report = parse(page);
-  ck_assert_str_eq(query(report, "//table[1]/tr[2]/td[3]"), HOSTILE);
+  ck_assert_str_eq(query(report, "//table[1]/tr[2]/td[4]"), HOSTILE);
   ck_assert_str_eq(query(report, "//h2[.='Kernels']/following::tr[2]/td[2]"), HOSTILE);
   ck_assert_str_eq(query(report, "//h2[.='Kernels']/following::tr[2]/td[4]"), "256");
   ASSERT_CONTAINS(query(report, "//svg/rect[@class='fetch']/title"), HOSTILE "\n128 B at offset");

@@ -198,6 +198,7 @@ START_TEST(profiles_on_the_applications_clock) {
   hlort_run(function);
   hlort_run(function);
   ck_assert_int_eq(hlocc_result_static_data(result)->num_kernels, 1);
+  ck_assert_str_eq(hlocc_result_static_data(result)->kernels[0].source, "y");
   ck_assert_uint_eq(hlort_profile_ticks(function)[0], 2000);
   ck_assert_ptr_null(strstr(test_output(result, HLOCC_OUTPUT_REPORT), "share of time</th></tr><tr>"
                                                                       "<td class=\"code\">"));
