@@ -126,7 +126,7 @@ static inline const hlort_static_data *model_static_data(void) {
   static const int32_t arg_buffers[] = {0};
   static const int32_t result_buffers[] = {1};
   static const hlort_kernel_info kernels[] = { // name, source, FLOPs, bytes
-    {"dot.22", "dense/MatMul, dense/BiasAdd, dense/Relu", 64, 112},
+    {"dot.22", "dense/MatMul, BiasAdd, Relu", 64, 112},
   };
   static const char *const arg_names[] = {"features", NULL};
   static const char *const variable_names[] = {NULL};
