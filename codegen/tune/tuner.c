@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "hlo/trip_count.h"
 #include "plan/queue.h"
 #include "target/cost.h"
 #include "tune/device.h"
@@ -10,8 +11,11 @@
 #include "tune/specimen.h"
 #include "tune/store.h"
 
-// To rank the kernels, one in a loop is taken to run this often.
-enum { TURNS_OF_A_LOOP = 32 };
+// To rank the kernels, a loop with no fixed count is taken to turn this often.
+enum { USUAL_TURNS = 32 };
+
+// Runs and FLOPs are capped at this, which fits a priority.
+#define MAX_WEIGHT 1e18
 
 // The kernels that have one canonical text.
 typedef struct Family {
@@ -42,15 +46,20 @@ static void add_kernel(Tuner *tuner, Instruction *kernel, double runs) {
   family->flops += runs * kernel_flops(kernel);
 }
 
+static double count_turns(Context *context, const Instruction *caller) {
+  int64_t turns = caller->opcode == OP_WHILE ? estimate_trip_count(context, caller) : 1;
+  return turns < 0 ? USUAL_TURNS : (double)turns;
+}
+
 static void find_contractions(Tuner *tuner, const Computation *computation, double runs) {
   for (int i = 0; i < computation->instructions.count; i++) {
     Instruction *instruction = computation->instructions.at[i];
-    bool is_loop = instruction->opcode == OP_WHILE;
-    if (is_loop || instruction->opcode == OP_CONDITIONAL) {
+    if (instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL) {
+      double inner_runs = fmin(runs * count_turns(tuner->session.context, instruction), MAX_WEIGHT);
       for (int k = 0; k < instruction->called.count; k++) {
-        find_contractions(tuner, instruction->called.at[k], is_loop ? TURNS_OF_A_LOOP : runs);
+        find_contractions(tuner, instruction->called.at[k], inner_runs);
       }
-    } else if (instruction->opcode == OP_FUSION && kernel_is_contraction(instruction)) {
+    } else if (kernel_is_contraction(instruction)) {
       add_kernel(tuner, instruction, runs);
     }
   }
@@ -147,7 +156,7 @@ bool tuner_run(Module *module, const Settings *settings, const TunerOptions *opt
       if (missing.count == 0) {
         check_may_miss(&tuner.session, family);
       }
-      queue_push(context, &missing, (int64_t)fmin(family->flops, 1e18), i);
+      queue_push(context, &missing, (int64_t)fmin(family->flops, MAX_WEIGHT), i);
       missing_flops += family->flops;
     }
   }

@@ -8,6 +8,7 @@ FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
 FUZZ_SEEDS_hlo_text := $(wildcard tests/import/samples/*.hlo golden/*/model.hlo)
 FUZZ_SEEDS_stablehlo := $(wildcard tests/import/samples/*.mlir golden/*/model.mlir)
+FUZZ_SEEDS_autotune_results := $(wildcard tests/tune/samples/*)
 FUZZ_SEEDS_hlo_proto := $(BUILD)/tests/fuzz/every_op.hlo.pb
 
 $(BUILD)/tests/fuzz/hlo_to_proto: $(BUILD)/obj/tests/fuzz/hlo_to_proto.o $(INTERNALS)
