@@ -10,6 +10,11 @@ FUZZ_SEEDS_hlo_text := $(wildcard tests/import/samples/*.hlo golden/*/model.hlo)
 FUZZ_SEEDS_stablehlo := $(wildcard tests/import/samples/*.mlir golden/*/model.mlir)
 FUZZ_SEEDS_autotune_results := $(wildcard tests/tune/samples/*)
 FUZZ_SEEDS_hlo_proto := $(BUILD)/tests/fuzz/every_op.hlo.pb
+TENSORFLOW_MODELS := tests/import/tensorflow/models
+FUZZ_SEEDS_graph_def := $(wildcard $(TENSORFLOW_MODELS)/*/*.pb)
+FUZZ_SEEDS_checkpoint := $(wildcard $(TENSORFLOW_MODELS)/*/*.index $(TENSORFLOW_MODELS)/*/*/*.index)
+FUZZ_SEEDS_proto_text := $(wildcard $(TENSORFLOW_MODELS)/*/*.pbtxt golden/*/config.pbtxt)
+FUZZ_SEEDS_npy := $(wildcard golden/*/arg0.npy)
 
 $(BUILD)/tests/fuzz/hlo_to_proto: $(BUILD)/obj/tests/fuzz/hlo_to_proto.o $(INTERNALS)
 	@mkdir -p $(@D)

@@ -4,6 +4,8 @@
 #include "import/tensorflow/loop.h"
 #include "import/tensorflow/step.h"
 
+enum { MOST_SWITCH_OUTPUTS = 10000 };
+
 // What a node gave, the last time that it ran.
 typedef struct Outcome {
   bool is_alive;
@@ -78,7 +80,8 @@ static Instruction *selects_output(const Node *node, Instruction *selector, int 
 static void run_switch(const Pass *pass, const Node *node, ValueList inputs, Outcome *outcome) {
   Scope *scope = pass->scope;
   int count = node_output_count(pass->run->graph, node);
-  REQUIRE(scope->context, count > 0 && count <= MAX_TUPLE_LEAVES, "it has %d outputs", count);
+  REQUIRE(scope->context, count > 0 && count <= MOST_SWITCH_OUTPUTS, "it has %d outputs", count);
+  scope->lowering->steps_left -= count / 2;
   outcome->output_guards = NEW_ARRAY(scope->context, const Guard *, count);
   for (int i = 0; i < count; i++) {
     bool expected = node->graph_op->variant || i == 1;

@@ -95,6 +95,18 @@ START_TEST(rejects) {
 }
 END_TEST
 
+static const char *const exports[] = {"functional.pb", "functional.pbtxt", "lowered.pb"};
+
+START_TEST(runs_what_tensorflow_wrote) {
+  const char *path =
+      string_printf(test_context(), "tests/import/tensorflow/models/loops/%s", exports[_i]);
+  Module *module = test_import((ImportOptions){.path = path});
+  ck_assert_str_eq(test_signature(module), "x:f32[4] | | Identity:f32[4]");
+  ck_assert_str_eq(test_run(module, "f32[4] 1 2 -3 4"), "f32[4] 1 3 -9 -5");
+  ck_assert_int_eq(test_count(module, OP_WHILE), 1);
+}
+END_TEST
+
 START_TEST(follows_a_long_chain_written_backwards) {
   Text graph = {.context = test_context()};
   for (int i = 100001; i > 0; i--) {
@@ -110,5 +122,6 @@ END_TEST
 
 Suite *test_suite(void) {
   return SUITE("execute", EACH(computes, cases), EACH(rejects, bad_graphs),
+               EACH(runs_what_tensorflow_wrote, exports),
                ONCE(follows_a_long_chain_written_backwards));
 }

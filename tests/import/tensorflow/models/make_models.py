@@ -1,10 +1,11 @@
-"""Writes the models beside this file, which checkpoint_test.c reads. Needs TensorFlow 2."""
+"""Writes the models beside this file, which tests and fuzzers read. Needs TensorFlow 2."""
 
 import shutil
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 HERE = Path(__file__).parent
 
@@ -57,7 +58,23 @@ def write_partitioned():
         (HERE / "partitioned" / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
 
 
-for name in ("counter", "partitioned"):
+def write_loops():
+    """One function of lists, loops and branches, with While and If and then with frames."""
+
+    @tf.function(input_signature=[tf.TensorSpec([4], name="x")])
+    def scan(x):
+        return tf.scan(lambda a, b: tf.cond(b > 0, lambda: a + b, lambda: a * b), x, 0.0)
+
+    function = scan.get_concrete_function()
+    lowered = convert_variables_to_constants_v2(function)
+    folder = str(HERE / "loops")
+    tf.io.write_graph(function.graph.as_graph_def(), folder, "functional.pb", as_text=False)
+    tf.io.write_graph(lowered.graph.as_graph_def(), folder, "lowered.pb", as_text=False)
+    tf.io.write_graph(function.graph.as_graph_def(), folder, "functional.pbtxt")
+
+
+for name in ("counter", "partitioned", "loops"):
     shutil.rmtree(HERE / name, ignore_errors=True)
 write_counter()
 write_partitioned()
+write_loops()
