@@ -355,14 +355,17 @@ static bool is_allowed_on(const Instruction *instruction, const Path *path) {
 
 // A part of an array that is about to be updated is best read out first. Otherwise the old array
 // may be needed during the update, or after it, and would have to be copied whole.
-static bool reads_updated_array(const Instruction *view) {
+static bool reads_updated_array(const Instruction *view, PathList paths) {
   const Instruction *array = operand_of(view, 0);
   while (array->opcode == OP_RESHAPE) {
     array = operand_of(array, 0);
   }
   for (int i = 0; i < minimum(array->users.count, MAX_MEMBERS); i++) {
     const Instruction *user = array->users.at[i];
-    if (updates_in_place(user) && operand_of(user, 0) == array) {
+    bool is_updated = updates_in_place(user) && operand_of(user, 0) == array;
+    // As when a pivot row is subtracted from every row.
+    bool may_be_updated = is_pointwise(user) && total_evaluations(paths) > 2 * count_of(view);
+    if (is_updated || may_be_updated) {
       return count_of(view) < count_of(array);
     }
   }
@@ -430,7 +433,7 @@ static bool should_fuse(const Instruction *instruction, const Node *node) {
     return true;
   }
   if (is_view(instruction)) {
-    return !reads_updated_array(instruction) &&
+    return !reads_updated_array(instruction, paths) &&
            (!is_scattered_view(instruction) ||
             total_evaluations(paths) <= 1.5 * count_of(instruction));
   }

@@ -34,6 +34,10 @@ static const struct {
              "r = f32[1,64] dynamic-slice(x, i, i), dynamic_slice_sizes={1,64}\n"
              "n = f32[1,64] negate(r)\n u = f32[9,64] dynamic-update-slice(x, n, i, i)"),
      "dynamic-slice dynamic-update-slice "},
+    {PROGRAM("x = f32[9,64] parameter(0)\n r = f32[1,64] slice(x), slice={[2:3], [0:64]}\n"
+             "b = f32[9,1,64] broadcast(r), dimensions={1,2}\n c = f32[9,64] reshape(b)\n d = "
+             "f32[9,64] subtract(x, c)"),
+     "slice subtract "},
     // Stored arrays that lie end to end are left to the planner.
     {PROGRAM("x = f32[9,64] parameter(0)\n c = f32[18,64] concatenate(x, x), dimensions={0}"), ""},
 };
