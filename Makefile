@@ -11,7 +11,7 @@ CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
 PACKAGES := build-essential pkg-config llvm-19-dev libprotobuf-c-dev protobuf-c-compiler \
   libxml2-dev zlib1g-dev libzstd-dev check
-LINT_PACKAGES := clang-format-19 clang-tidy-19 shellcheck
+LINT_PACKAGES := clang-format-19 clang-tidy-19 shellcheck python3-venv
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
