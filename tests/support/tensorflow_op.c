@@ -47,8 +47,10 @@ Literal *test_tensor(Context *context, const char *text) {
   ElementType type = type_from_name(string_from_bytes(context, text, name_size));
   char *cursor = string_copy(context, text + name_size);
   Dims dims = NO_DIMS;
-  while (*cursor != ']' && *++cursor != ']') {
+  cursor++;
+  while (*cursor != ']') {
     dims_push(context, &dims, strtoll(cursor, &cursor, 10));
+    cursor += *cursor == ',';
   }
   char *first = ++cursor;
   Literal *literal = literal_create(context, shape_array(context, type, dims));

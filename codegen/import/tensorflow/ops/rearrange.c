@@ -11,14 +11,14 @@ enum { AXIS_FIRST, AXIS_LAST };
 static Instruction *lower_concat(Op *op) {
   int first = op->type->variant == AXIS_FIRST;
   int64_t axis = op_constant_int(op, first ? 0 : op->inputs.count - 1);
-  op_input(op, 1);
+  int rank = (int)maximum(rank_of(op_input(op, first)), 1);
   InstructionList parts = {0};
   for (int i = 0; i < op->inputs.count - 1; i++) {
     Instruction *part = op_input(op, first + i);
     // Graphs from before TensorFlow 1.0 join scalars.
     PUSH(op->context, parts, rank_of(part) == 0 ? array_flatten(part) : part);
   }
-  return build_concatenate(parts, op_axis(op, axis, rank_of(parts.at[0])));
+  return build_concatenate(parts, op_axis(op, axis, rank));
 }
 
 static Instruction *lower_parallel_concat(Op *op) {
