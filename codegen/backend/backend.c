@@ -350,8 +350,10 @@ ObjectFile backend_emit_object(Backend *backend) {
                        .stack_bytes = stack_use_bound(backend->stack, emitter->settings->target)};
   measure_sections(backend, buffer, &object);
   if (backend->weights != NULL) {
-    int64_t size = weights_size(backend->weights);
-    weights_write(backend->weights, blank_find(emitter->context, data, object.bytes.size, size));
+    Blank blank = blank_open(emitter, data, object.bytes.size, weights_size(backend->weights));
+    weights_write(backend->weights, blank.space);
+    object.bytes = blank.object;
+    object.constant_bytes += blank.added;
   }
   return object;
 }

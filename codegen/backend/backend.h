@@ -46,7 +46,7 @@ void backend_define_weights(Backend *backend, const Weights *weights, const char
                             const char *section);
 
 // Each of these optimises the module if none has yet, and nothing may be added after that. Ask for
-// the object last, and once. The two texts show the weights as blank space.
+// the object last, and once. The two texts leave the weights out.
 const char *backend_emit_ir(Backend *backend);
 const char *backend_emit_assembly(Backend *backend);
 ObjectFile backend_emit_object(Backend *backend);

@@ -167,11 +167,12 @@ static const char READS_WEIGHTS[] = "@model_weights = external constant i8\n"
 static Bytes object_with_blank(Backend *backend, int64_t size, char **blank) {
   blank_define(backend_emitter(backend), "model_weights", size, NULL);
   ObjectFile object = backend_emit_object(backend);
-  ck_assert_int_ge(object.constant_bytes, size);
-  ck_assert_int_le(object.constant_bytes, size + 200);
   char *copy = context_copy(test_context(), object.bytes.data, object.bytes.size, 1);
-  *blank = blank_find(test_context(), copy, object.bytes.size, size);
-  return (Bytes){copy, object.bytes.size};
+  Blank opened = blank_open(backend_emitter(backend), copy, object.bytes.size, size);
+  ck_assert_int_ge(object.constant_bytes + opened.added, size);
+  ck_assert_int_le(object.constant_bytes + opened.added, size + 200);
+  *blank = opened.space;
+  return opened.object;
 }
 
 START_TEST(finds_blank_space_in_every_format) {
@@ -191,21 +192,21 @@ START_TEST(code_reads_what_is_written_into_the_blank) {
 }
 END_TEST
 
-typedef struct Blank {
+typedef struct Placement {
   const char *triple;
   int64_t size;
   const char *section;
   const char *expected; // in the assembly, or else in the error
-} Blank;
+} Placement;
 
-static const Blank SECTIONS[] = {
+static const Placement SECTIONS[] = {
     {"x86_64-linux-gnu", 600, ".flash.weights", ".flash.weights,\"a\","},
     {"x86_64-linux-gnu", 600, ".database", ".database,\"a\","},
     {"arm64-apple-ios", 600, "__TEXT,__weights", "__TEXT,__weights"},
     {"x86_64-pc-windows-msvc", 600, ".rdata$w", ".rdata$w,\"dr\""},
 };
 
-static const Blank BAD_BLANKS[] = {
+static const Placement BAD_BLANKS[] = {
     {"x86_64-linux-gnu", 600, ".bss.weights", "not for read-only data"},
     {"x86_64-linux-gnu", 600, ".text", "not for read-only data"},
     {"x86_64-linux-gnu", 600, "a b", "only letters"},
@@ -213,7 +214,7 @@ static const Blank BAD_BLANKS[] = {
     {"x86_64-linux-gnu", INT32_MAX, NULL, "pass some as args"},
 };
 
-static Backend *define_blank(const Blank *blank) {
+static Backend *define_blank(const Placement *blank) {
   Backend *backend = backend_with(request_for(blank->triple), READS_WEIGHTS);
   blank_define(backend_emitter(backend), "model_weights", blank->size, blank->section);
   return backend;
@@ -229,7 +230,7 @@ START_TEST(weights_go_in_the_named_read_only_section) {
 END_TEST
 
 START_TEST(refuses_weights_that_cannot_be_placed) {
-  Blank blank = BAD_BLANKS[_i];
+  Placement blank = BAD_BLANKS[_i];
   test_expect_failure(try_blank, &blank, blank.expected);
 }
 END_TEST
