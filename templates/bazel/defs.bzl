@@ -1,0 +1,127 @@
+"""hlocc_library, which takes the main attributes of TensorFlow's tf_library."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+def _model_path(target):
+    """A file's path, or that of the folder if the files are a SavedModel."""
+    files = target.files.to_list()
+    for file in files:
+        if file.basename in ("saved_model.pb", "saved_model.pbtxt"):
+            return file.dirname or "."
+    if len(files) != 1:
+        fail("graph must be one file, or the files of a SavedModel: %s" % target.label)
+    return files[0].path
+
+def _compile_impl(ctx):
+    arguments = ctx.actions.args()
+    arguments.add("--graph=" + _model_path(ctx.attr.graph))
+    arguments.add_all(ctx.files.config, format_each = "--config=%s")
+    checkpoints = [file.path for file in ctx.files.freeze_checkpoint if file.extension == "index"]
+    if ctx.files.freeze_checkpoint and len(checkpoints) != 1:
+        fail("freeze_checkpoint must hold one .index file, along with its data files")
+    arguments.add_all(checkpoints, format_each = "--checkpoint=%s")
+    arguments.add("--out_header=" + ctx.outputs.header.path)
+    arguments.add("--out_function_object=" + ctx.outputs.object.path)
+    arguments.add_all([ctx.expand_location(flag, ctx.attr.data) for flag in ctx.attr.flags])
+    ctx.actions.run(
+        executable = ctx.file.compiler,
+        arguments = [arguments],
+        inputs = ctx.files.graph + ctx.files.config + ctx.files.freeze_checkpoint + ctx.files.data,
+        outputs = [ctx.outputs.header, ctx.outputs.object],
+        mnemonic = "Hlocc",
+        progress_message = "Compiling the model %s" % ctx.label,
+    )
+
+_compile = rule(
+    implementation = _compile_impl,
+    attrs = {
+        "compiler": attr.label(allow_single_file = True, cfg = "exec"),
+        "config": attr.label(allow_single_file = True),
+        "data": attr.label_list(allow_files = True),
+        "flags": attr.string_list(),
+        "freeze_checkpoint": attr.label(allow_files = True),
+        "graph": attr.label(allow_files = True, mandatory = True),
+        "header": attr.output(mandatory = True),
+        "object": attr.output(mandatory = True),
+    },
+)
+
+def _identifier(text):
+    letters = "".join([letter if letter.isalnum() else "_" for letter in text.elems()])
+    return "model_" + letters if letters[0].isdigit() else letters
+
+def hlocc_library(
+        name,
+        graph,
+        config = None,
+        cpp_class = None,
+        entry_point = None,
+        freeze_checkpoint = None,
+        tfcompile_flags = [],
+        enable_xla_hlo_profiling = False,
+        gen_test = True,
+        gen_benchmark = True,
+        data = [],
+        deps = [],
+        runtime = Label("//:hlort"),
+        tfcompile_tool = Label("//:compiler"),
+        **common):
+    """Compiles a model into a cc_library with the header NAME.h.
+
+    Args:
+      name: the library. NAME_test and NAME_benchmark run it on zeros.
+      graph: a model in any input format, or a filegroup of a SavedModel's files.
+      config: a tf2xla.Config, if the model needs one.
+      cpp_class: adds a C++ class in the form of tfcompile's.
+      entry_point: the prefix of the C names. By default it is the name.
+      freeze_checkpoint: a filegroup of a checkpoint's index and data files.
+      tfcompile_flags: more flags, as a string, a list, or a select() of lists.
+      enable_xla_hlo_profiling: counts the time of each kernel.
+      gen_test: whether to make NAME_test.
+      gen_benchmark: whether to make NAME_benchmark.
+      data: files that the flags name with $(location).
+      deps: libraries that define the model's custom calls.
+      runtime: @hlocc//:hlort_core suits a target with no C library.
+      tfcompile_tool: the compiler.
+      **common: visibility, tags, testonly and the like.
+    """
+    entry_point = entry_point or _identifier(name)
+    flags = ["--entry_point=" + entry_point]
+    if cpp_class:
+        flags.append("--cpp_class=" + cpp_class)
+    if enable_xla_hlo_profiling:
+        flags.append("--profile")
+    if type(tfcompile_flags) == "string":
+        tfcompile_flags = [flag for flag in tfcompile_flags.split(" ") if flag]
+    _compile(
+        name = name + "_compile",
+        compiler = tfcompile_tool,
+        config = config,
+        data = data,
+        flags = flags + (tfcompile_flags or []),
+        freeze_checkpoint = freeze_checkpoint,
+        graph = graph,
+        header = name + ".h",
+        object = name + "_model.o",
+        **common
+    )
+    cc_library(
+        name = name,
+        srcs = [name + "_model.o"],
+        hdrs = [name + ".h"],
+        deps = [runtime] + (deps or []),
+        **common
+    )
+    header = "/".join([part for part in [native.package_name(), name + ".h"] if part])
+    for kind, wanted, program in [("test", gen_test, cc_test), ("benchmark", gen_benchmark, cc_binary)]:
+        if wanted:
+            program(
+                name = "%s_%s" % (name, kind),
+                srcs = [Label("//:harness/%s.c" % kind)],
+                local_defines = [
+                    "MODEL_HEADER='\"%s\"'" % header,
+                    "MODEL_STATIC_DATA=%s_static_data" % entry_point,
+                ],
+                deps = [name, Label("//:hlort")],
+                **common
+            )

@@ -1,0 +1,79 @@
+# shellcheck shell=bash disable=SC2034
+# The targets under test. `describe NAME` sets:
+#   flags    hlocc's flags for it
+#   compile  the C compiler and its flags
+#   link     more flags, for linking
+#   run      what runs a program, if anything does
+#   limits   the most flash and RAM that the emulated machine has, in bytes, if that is little
+
+RUN_TARGETS=(aarch64 armv7 riscv64 cortex-m4f cortex-m0 wasm32 i686 x86-64)
+LINKED_TARGETS=(riscv32 macos ios windows)
+CLANG=${CLANG:-clang-19}
+
+describe_linux() {
+  flags=("--target_triple=$1")
+  compile=("$1-gcc")
+  link=(-static -lm)
+  run=("qemu-$2")
+}
+
+describe_cortex_m() {
+  flags=(--target_triple=arm-none-eabi "--target_cpu=$1" "--float_abi=$2")
+  compile=(arm-none-eabi-gcc "-mcpu=$1" "-mfloat-abi=$2")
+  link=(--specs=rdimon.specs "$here/cortex_m.c" -lm
+    "-Wl,--section-start=.vectors=0,-Tdata=0x21000000,-z,noexecstack,--no-warn-rwx-segments")
+  run=(qemu-system-arm -M "$3" -display none -serial none -monitor none -semihosting -kernel)
+  limits=(3900000 15000000)
+}
+
+describe_clang() {
+  flags=("--target_triple=$1")
+  compile=("$CLANG" "--target=$1")
+}
+
+describe() {
+  local here
+  here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+  link=() run=() limits=()
+  case $1 in
+  aarch64) describe_linux aarch64-linux-gnu aarch64 ;;
+  armv7) describe_linux arm-linux-gnueabihf arm ;;
+  riscv64) describe_linux riscv64-linux-gnu riscv64 ;;
+  cortex-m4f) describe_cortex_m cortex-m4 hard mps2-an386 ;;
+  cortex-m0) describe_cortex_m cortex-m0 soft mps2-an385 ;; # whose Cortex-M3 runs its code
+  wasm32)
+    describe_clang wasm32-wasi
+    link=("-Wl,-z,stack-size=1048576")
+    run=(node --no-warnings --experimental-wasi-unstable-preview1 "$here/wasi.mjs")
+    ;;
+  i686)
+    describe_clang i686-linux-gnu
+    link=(-static -fuse-ld=lld -lm)
+    run=(qemu-i386)
+    ;;
+  x86-64) # on a CPU without AVX, which must pick the first version
+    describe_clang x86_64-linux-gnu
+    flags+=("--target_cpu=x86-64,x86-64-v3,x86-64-v4")
+    link=(-lm)
+    run=(qemu-x86_64 -cpu Nehalem)
+    ;;
+  riscv32)
+    describe_clang riscv32-unknown-elf
+    flags+=("--target_features=+f")
+    compile+=(-march=rv32imafc -mabi=ilp32f)
+    link=("-Wl,-e,start")
+    ;;
+  macos | ios)
+    describe_clang "arm64-apple-${1}14.0"
+    link=("-Wl,-e,_start,-fatal_warnings")
+    ;;
+  windows)
+    describe_clang x86_64-pc-windows-msvc
+    link=("-Wl,/entry:start,/subsystem:console,/WX")
+    ;;
+  *)
+    echo "unknown target $1" >&2
+    return 1
+    ;;
+  esac
+}

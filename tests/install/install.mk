@@ -1,0 +1,11 @@
+INSTALL_PACKAGES := cmake bazel-bootstrap bazel-bootstrap-data groff-base git gcc-arm-none-eabi \
+  libnewlib-arm-none-eabi
+
+.PHONY: deps-install test-install
+deps-install: ## install the build systems that test-install uses
+	@$(call install_packages,$(INSTALL_PACKAGES))
+
+test-install: stage deb $(filter deps-install,$(MAKECMDGOALS)) ## install, then build with Make, CMake and Bazel
+	@rm -rf $(BUILD)/installed
+	@$(MAKE) --no-print-directory -o stage install DESTDIR=$(BUILD)/installed PREFIX=/opt/hlocc
+	@tests/install/run.sh $(BUILD)/installed/opt/hlocc $(DIST)/hlocc_$(VERSION)_*.deb

@@ -1,0 +1,162 @@
+#!/bin/bash
+# Uses an installed hlocc as a user would, from a folder that knows nothing of the checkout.
+#
+# usage: run.sh PREFIX PACKAGE.deb
+#
+# PARTS narrows what is tested.
+set -euo pipefail
+examples=$(cd "$(dirname "$0")/../../examples" && pwd)
+package=$(realpath "$2")
+work=$(mktemp -d)
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+prefix=$work/prefix
+cp -RP "$1" "$prefix"
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+unset MAKEFLAGS MAKELEVEL
+
+expect() {
+  local text=$1 output
+  shift
+  output=$("$@" 2>&1) || { echo "$output" && return 1; }
+  [[ $output == *"$text"* ]] || { printf 'no "%s" from %s:\n%s\n' "$text" "$*" "$output" && return 1; }
+}
+
+enter_copy() {
+  cp -R "$examples/$1" "$work/$2"
+  cd "$work/$2"
+}
+
+triple_the_model() {
+  sleep 0.05 # for the file's time
+  sed -i 's/constant(2)/constant(3)/' "$1"
+}
+
+test_layout() {
+  expect "hlocc $(pkg-config --modversion hlocc)" "$prefix/bin/hlocc" --version
+  for name in hlort hlocc; do
+    expect "[lib$name.so.0]" readelf -d "$prefix/lib/lib$name.so"
+    nm -Dj --defined-only "$prefix/lib/lib$name.so" | while read -r symbol; do
+      grep -qw "$symbol" "$prefix/include/$name.h" || { echo "$symbol is not in $name.h" && exit 1; }
+    done
+  done
+  [[ -z $(groff -man -ww -z "$prefix/share/man/man1/hlocc.1" 2>&1) ]]
+  expect --target_cpu groff -man -Tascii -P-cbou "$prefix/share/man/man1/hlocc.1"
+}
+
+complete_words() {
+  COMP_WORDS=("$prefix/bin/hlocc" "$@")
+  COMP_CWORD=$#
+  local word=${COMP_WORDS[-1]}
+  _hlocc "${COMP_WORDS[0]}" "${word#=}" || true
+  echo "<${COMPREPLY[*]}>"
+}
+
+test_completion() {
+  set +eo pipefail # as in an interactive shell
+  # shellcheck source=templates/package/completion.bash
+  . "$prefix/share/bash-completion/completions/hlocc"
+  cd "$work"
+  expect "<bench>" complete_words ben && expect "<--target_cpu=>" complete_words --target_c &&
+    expect "<soft softfp>" complete_words --float_abi = so &&
+    expect "<--junit=>" complete_words golden --ju
+}
+
+test_library() {
+  cd "$work"
+  cat >embed.c <<'END'
+#include <stdio.h>
+#include "hlocc.h"
+int main(int argc, char **argv) {
+  hlocc_compiler *cpu;
+  hlocc_module *module;
+  hlocc_result *result;
+  if (hlocc_compiler_for_platform("cpu", &cpu) || hlocc_module_read(argv[argc - 1], NULL, &module) ||
+      hlocc_compile(cpu, &module, 1, NULL, &result)) return 1;
+  hlort_function *f = hlort_create(hlocc_result_static_data(result));
+  *(float *)hlort_arg_data(f, 0) = 21;
+  return hlort_run(f) || printf("<%g>\n", *(float *)hlort_result_data(f, 0)) < 0;
+}
+END
+  local shared static
+  read -ra shared < <(pkg-config --cflags --libs hlocc)
+  read -ra static < <(pkg-config --cflags --libs --static hlocc | sed -E 's/-l(hlocc|hlort)/-l:lib\1.a/g')
+  cc embed.c "${shared[@]}" "-Wl,-rpath,$prefix/lib" -o shared
+  expect "<42>" ./shared "$examples/make/scale.hlo"
+  cc embed.c "${static[@]}" -o static
+  expect "<42>" ./static "$examples/make/scale.hlo"
+}
+
+test_make() {
+  enter_copy make make
+  mv scale.hlo 'odd #1 $.hlo'
+  echo "'odd #1 \$.hlo'" >scale.flags
+  make
+  expect "ok: 2 4 6 8" ./main
+  make -q
+  triple_the_model odd*.hlo
+  make
+  expect "ok: 3 6 9 12" ./main
+}
+
+test_cmake() {
+  enter_copy cmake "c make"
+  cmake -B out "-DCMAKE_PREFIX_PATH=$prefix"
+  cmake --build out
+  expect "ok: 2 4 6 8" out/main
+  expect "100% tests passed" ctest --test-dir out
+  expect median out/scale_benchmark
+  [[ $(cmake --build out) != *"Compiling the model"* ]]
+  triple_the_model scale.hlo
+  cmake --build out
+  expect "ok: 3 6 9 12" out/main
+}
+
+# GNU ld refuses to mix float ABIs, so a link shows that the toolchain's was followed.
+test_cmake_cross() {
+  enter_copy cmake cross
+  cmake -B out "-Dhlocc_DIR=$prefix/lib/cmake/hlocc" -DCMAKE_SYSTEM_NAME=Generic \
+    -DCMAKE_C_COMPILER=arm-none-eabi-gcc -DCMAKE_EXE_LINKER_FLAGS=--specs=nosys.specs \
+    "-DCMAKE_C_FLAGS=-mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-sp-d16"
+  cmake --build out
+  for attribute in '"cortex-m7"' "VFP_args: VFP registers" "HardFP_use: SP only"; do
+    expect "$attribute" readelf -A out/scale.hlocc/scale.o*
+  done
+}
+
+test_bazel() {
+  local bazel=(bazel "--output_user_root=$work/bazel-root" --batch) cache=--disk_cache=$work/cache
+  for checkout in first second; do
+    enter_copy bazel "$checkout"
+    sed -i "s|/usr/share|$prefix/share|" WORKSPACE
+  done
+  cd "$work/first"
+  "${bazel[@]}" test "$cache" //:all
+  expect "ok: 2 4 6 8" bazel-bin/main
+  cd "$work/second"
+  expect "cache hit" "${bazel[@]}" build "$cache" //:scale_compile
+  triple_the_model scale.hlo
+  "${bazel[@]}" build "$cache" //:main
+  expect "ok: 3 6 9 12" bazel-bin/main
+}
+
+test_package() {
+  expect libc6 dpkg-deb --field "$package" Depends
+  dpkg-deb --extract "$package" "$work/root"
+  enter_copy make from-package
+  PKG_CONFIG_PATH=$work/root/usr/lib/pkgconfig make
+  expect "ok: 2 4 6 8" ./main
+}
+
+status=0
+for part in ${PARTS:-layout completion library make cmake cmake_cross bazel package}; do
+  # In the background, since a condition would turn off `set -e` within it.
+  "test_$part" >"$work/log" 2>&1 &
+  if wait $!; then
+    echo "PASS  installed $part"
+  else
+    cat "$work/log"
+    echo "FAIL  installed $part"
+    status=1
+  fi
+done
+exit "$status"
