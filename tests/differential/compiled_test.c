@@ -1,4 +1,5 @@
-// Compiled code must give the evaluator's answers, at every vector width and with any threads.
+// Compiled code must give the evaluator's answers, at every vector width, with any threads and
+// with any of a kernel's choices.
 //
 // The module goes through the public interface as text. Each argument lies against a page that
 // faults when touched, and must be left as it was unless it is a variable.
@@ -8,25 +9,90 @@
 #include <unistd.h>
 
 #include "base/arithmetic.h"
+#include "base/map.h"
 #include "differential/trial.h"
 #include "hlo/evaluator.h"
 #include "hlo/printer.h"
-#include "hlocc.h"
+#include "hlocc_internal.h"
 #include "support/test.h"
+#include "target/cost.h"
 
-enum { USUAL_SEED_COUNT = 64, POOL_THREADS = 3 };
+enum { USUAL_SEED_COUNT = 64, POOL_THREADS = 3, LARGE_EVERY = 8 };
 
-// The count is odd, so that the seeds of large samples meet every one.
-static const struct {
+typedef struct Variant {
   const char *cpu;
-  const char *vector_bytes;
-  const char *max_threads;
-  const char *optimize;
-} variants[] = {
-    {"native", "32", "1", "speed"}, {"", "16", "1", "speed"},       {"native", "64", "4", "speed"},
-    {"", "none", "1", "speed"},     {"native", "32", "3", "speed"}, {"native", "16", "2", "size"},
-    {"native", "64", "1", "speed"},
+  int vector_bytes;
+  int max_threads;
+  bool optimize_size;
+} Variant;
+
+// The count is prime, so that each meets large samples and odd kernel choices.
+static const Variant variants[] = {
+    {"native", 32, 1, false},   {"", 16, 2, false},       {"native", 64, 4, false},
+    {"", NO_VECTORS, 3, false}, {"native", 32, 3, false}, {"native", 16, 2, true},
+    {"native", 64, 1, false},
 };
+
+static const Variant *variant_of(uint64_t seed) {
+  return &variants[seed % COUNT_OF(variants)];
+}
+
+// Any that the autotuner might try. The algorithm is drawn first, since some have few candidates.
+static const KernelChoices *draw_choices(const Instruction *kernel, const Settings *settings,
+                                         uint64_t lot) {
+  ChoiceList all = kernel_candidates(context_of(kernel), kernel, settings);
+  for (uint64_t algorithm = lot >> 32;; algorithm++) {
+    for (uint64_t i = 0; i < (uint64_t)all.count; i++) {
+      const KernelChoices *choices = &all.at[(i + (uint32_t)lot) % (uint64_t)all.count];
+      if (choices->algorithm == algorithm % KERNEL_ALGORITHM_COUNT) {
+        return choices;
+      }
+    }
+  }
+}
+
+static void replace_kernel_choices(void *user, hlocc_module *handle, const char *label) {
+  uint64_t lot = *(const uint64_t *)user;
+  if (!string_equal(label, "choose_kernels")) {
+    return;
+  }
+  const Variant *variant = variant_of(lot);
+  const Module *module = handle->module;
+  TargetRequest request = {.cpu = variant->cpu, .vector_bytes = variant->vector_bytes};
+  Settings settings = {.target = target_create(module->context, request),
+                       .max_threads = variant->max_threads,
+                       .optimize_size = variant->optimize_size};
+  for (int i = 0; i < module->computations.count; i++) {
+    InstructionList instructions = module->computations.at[i]->instructions;
+    for (int j = 0; j < instructions.count; j++) {
+      Instruction *kernel = instructions.at[j];
+      if (kernel->attributes.kernel && kernel_is_contraction(kernel)) {
+        lot = hash_bytes(&lot, sizeof lot);
+        kernel->attributes.kernel = draw_choices(kernel, &settings, lot);
+      }
+    }
+  }
+}
+
+// Names and values of options, in pairs.
+static StringList flags_of(Context *context, const Variant *variant) {
+  const char *pairs[] = {"target_cpu",
+                         variant->cpu,
+                         "vector_bytes",
+                         variant->vector_bytes == NO_VECTORS
+                             ? "none"
+                             : string_printf(context, "%d", variant->vector_bytes),
+                         "max_threads",
+                         string_printf(context, "%d", variant->max_threads),
+                         "optimize",
+                         variant->optimize_size ? "size" : "speed"};
+  return (StringList){context_copy(context, pairs, COUNT_OF(pairs), sizeof *pairs), COUNT_OF(pairs),
+                      0};
+}
+
+static bool draws_choices(uint64_t seed) {
+  return seed % 3 != 0;
+}
 
 static void require_success(Context *context, hlocc_error *error) {
   if (error) {
@@ -56,13 +122,14 @@ static hlocc_options *choose_options(Context *context, const Sample *sample, uin
   hlocc_options *options;
   require_success(context, hlocc_options_create("cpu", &options));
   context_defer(context, destroy_options, options);
-  size_t chosen = seed % COUNT_OF(variants);
-  const char *cpu = variants[chosen].cpu;
-  require_success(context, hlocc_options_set(options, "target_cpu", cpu));
-  require_success(context,
-                  hlocc_options_set(options, "vector_bytes", variants[chosen].vector_bytes));
-  require_success(context, hlocc_options_set(options, "max_threads", variants[chosen].max_threads));
-  require_success(context, hlocc_options_set(options, "optimize", variants[chosen].optimize));
+  StringList flags = flags_of(context, variant_of(seed));
+  for (int i = 0; i < flags.count; i += 2) {
+    require_success(context, hlocc_options_set(options, flags.at[i], flags.at[i + 1]));
+  }
+  if (draws_choices(seed)) {
+    hlocc_options_set_dump_callback(options, replace_kernel_choices,
+                                    context_copy(context, &seed, 1, sizeof seed));
+  }
   for (int i = sample->variable_count; i > 0; i--) {
     const char *pair =
         string_printf(context, "%d:%d", sample->arguments.count - i, sample->tolerances.count - i);
@@ -136,12 +203,15 @@ static void check_compiled_code(const Sample *sample, uint64_t seed) {
 
 START_TEST(compiled_code_gives_the_answers) {
   uint64_t seed = trial_first_seed() + (uint64_t)_i;
-  const char *report = trial_run(test_context(), check_compiled_code, seed);
-  size_t chosen = seed % COUNT_OF(variants);
-  ck_assert_msg(!report,
-                "--target_cpu=%s --vector_bytes=%s --max_threads=%s --optimize=%s\n%.30000s",
-                variants[chosen].cpu, variants[chosen].vector_bytes, variants[chosen].max_threads,
-                variants[chosen].optimize, report);
+  const char *report =
+      trial_run(test_context(), check_compiled_code, seed, seed % LARGE_EVERY == 0);
+  Text how = {.context = test_context()};
+  StringList flags = flags_of(test_context(), variant_of(seed));
+  for (int i = 0; i < flags.count; i += 2) {
+    text_printf(&how, "--%s=%s ", flags.at[i], flags.at[i + 1]);
+  }
+  ck_assert_msg(!report, "%s%s\n%.30000s", text_string(&how),
+                draws_choices(seed) ? "and random kernel choices" : "", report);
 }
 END_TEST
 

@@ -33,8 +33,8 @@ static Value add_epilogue(Scope *scope, Value x, int64_t channel_axis) {
   if (!(kind_of(type) & (INTEGERS | FLOATS)) || rank_of(x.at) == 0) {
     return x;
   }
-  for (int64_t steps = between(scope, 0, 4); steps > 0 && 30 * (x.bound + 1) < exact_limit(type);
-       steps--) {
+  double limit = fmin(exact_limit(type), 1 << 19); // so that Winograd's error stays below a half
+  for (int64_t steps = between(scope, 0, 4); steps > 0 && 30 * (x.bound + 1) < limit; steps--) {
     Dims axes =
         one_in(scope, 4) ? random_axes(scope, rank_of(x.at), one_in(scope, 2)) : DIMS(channel_axis);
     Value other = random_constant(scope, type, dims_select(dims_of(x.at), axes));
@@ -187,6 +187,29 @@ void add_convolution(Scope *scope) {
     result.at = snapped(result.at, 0).at;
   }
   keep(scope, result);
+}
+
+// The commonest layer, and the only one that Winograd takes: 3x3 with constant f32 weights.
+void add_image_layer(Scope *scope) {
+  bool is_large = scope->generator->max_elements > 1000;
+  Dims dims = DIMS(between(scope, 1, 2), 0, 0, 0);
+  dims.at[1] = between(scope, 3, is_large ? 20 : 7);
+  dims.at[2] = between(scope, 3, is_large ? 20 : 7);
+  dims.at[3] = between(scope, 7, is_large ? 40 : 10);
+  Value input = finite_only(bounded(scope, shaped_value(scope, TYPE_F32, dims), 4));
+  int64_t features = random_size(scope, is_large ? 65 : 9);
+  Value kernel = random_constant(scope, TYPE_F32, DIMS(3, 3, dims.at[3], features));
+  Window window = window_of_sizes(DIMS(3, 3));
+  for (int axis = 0; axis < 2; axis++) {
+    window.padding_low.at[axis] = between(scope, 0, 2);
+    window.padding_high.at[axis] = between(scope, 0, 2);
+  }
+  ConvolutionAxes axes = {0, 3, DIMS(1, 2), 2, 3, DIMS(0, 1), 0, 3, DIMS(1, 2), 1, 1};
+  Value result;
+  fit_operands(scope, &input, &kernel, 9 * dims.at[3], &result);
+  result.at = build_convolution(input.at, kernel.at, &window, &axes, TYPE_F32);
+  result = add_epilogue(scope, result, 3);
+  keep(scope, moved(result, snapped(result.at, 0).at));
 }
 
 // ---- Ops whose answers are whole numbers only up to rounding

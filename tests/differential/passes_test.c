@@ -54,7 +54,7 @@ static void check_every_pass(const Sample *sample, uint64_t seed) {
 
 START_TEST(passes_keep_the_answers) {
   const char *report =
-      trial_run(test_context(), check_every_pass, trial_first_seed() + (uint64_t)_i);
+      trial_run(test_context(), check_every_pass, trial_first_seed() + (uint64_t)_i, false);
   ck_assert_msg(!report, "%.30000s", report);
 }
 END_TEST
@@ -89,7 +89,7 @@ START_TEST(finds_and_shrinks_a_planted_bug) {
   planted = _i;
   const char *report = NULL;
   for (uint64_t seed = 0; seed < USUAL_SEED_COUNT && !report; seed++) {
-    report = trial_run(test_context(), check_a_broken_pass, seed);
+    report = trial_run(test_context(), check_a_broken_pass, seed, false);
   }
   ck_assert_ptr_nonnull(report);
   ASSERT_CONTAINS(report, "after the broken pass, element");

@@ -7,7 +7,7 @@
 #include "differential/generator.h"
 #include "hlo/evaluator.h"
 
-enum { MAX_OUTPUTS = 8, ULPS = 8 };
+enum { MAX_OUTPUTS = 8, LARGE_ELEMENTS = 60000, ULPS = 8 };
 
 static const struct {
   GeneratorStep *step;
@@ -48,6 +48,7 @@ static const struct {
     {add_loop, 4},
     {add_map, 1},
     {add_recurrence, 1},
+    {add_image_layer, 2},
 };
 
 void add_steps(Scope *scope, int count) {
@@ -62,6 +63,17 @@ void add_steps(Scope *scope, int count) {
     }
     steps[chosen].step(scope);
   }
+}
+
+static void start_large(Scope *scope) {
+  Dims dims = NO_DIMS;
+  while (dims_product(dims) < LARGE_ELEMENTS / 4) {
+    dims = random_dims(scope, (int)between(scope, 2, 4), LARGE_ELEMENTS);
+  }
+  keep(scope, new_value(scope, random_type(scope, REALS), dims));
+  static GeneratorStep *const layers[] = {add_dot, add_image_layer, add_convolution, add_reduce,
+                                          add_arithmetic};
+  ONE_OF(scope, layers)(scope);
 }
 
 // Turns a value into a copy of a new parameter that is given what it held.
@@ -134,11 +146,14 @@ Sample sample_create(Context *context, const Recipe *recipe) {
   Scope scope = {.generator = &generator,
                  .computation = computation_create(generator.module, "main")};
   generator.module->entry = scope.computation;
-  generator.max_elements = recipe->seed % 64 == 63 ? 20000 : one_in(&scope, 2) ? 100 : 600;
+  generator.max_elements = recipe->is_large ? LARGE_ELEMENTS : one_in(&scope, 2) ? 100 : 600;
   generator.has_wild_inputs = one_in(&scope, 4);
   generator.usual_type = one_in(&scope, 3) ? random_type(&scope, ALL_KINDS) : TYPE_F32;
+  if (recipe->is_large) {
+    start_large(&scope);
+  }
   any_value(&scope);
-  add_steps(&scope, (int)between(&scope, 2, generator.max_elements > 1000 ? 5 : 16));
+  add_steps(&scope, (int)between(&scope, 2, recipe->is_large ? 4 : 16));
 
   Sample sample = {.module = generator.module,
                    .value_count = (int)minimum(scope.values.count, MAX_SAMPLE_VALUES)};

@@ -9,6 +9,7 @@ enum { MAX_SAMPLE_VALUES = 256, ALL_OUTPUTS = -1 };
 // All that determines a sample. Shrinking narrows it, in terms of the entry's numbered values.
 typedef struct Recipe {
   uint64_t seed;
+  bool is_large;                  // enough for cache blocks and threads
   int output;                     // the one value to return, or ALL_OUTPUTS
   bool is_cut[MAX_SAMPLE_VALUES]; // a value that is to arrive as an argument
 } Recipe;

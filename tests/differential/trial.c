@@ -86,8 +86,9 @@ static void shrink(Shrinker *shrinker) {
   }
 }
 
-const char *trial_run(Context *context, SampleCheck *check, uint64_t seed) {
-  Shrinker shrinker = {context, check, {.seed = seed, .output = ALL_OUTPUTS}, NULL};
+const char *trial_run(Context *context, SampleCheck *check, uint64_t seed, bool is_large) {
+  Shrinker shrinker = {
+      context, check, {.seed = seed, .is_large = is_large, .output = ALL_OUTPUTS}, NULL};
   if (!adopt_if_faulty(&shrinker, &shrinker.recipe)) {
     return NULL;
   }

@@ -9,7 +9,7 @@ typedef void SampleCheck(const Sample *sample, uint64_t seed);
 
 // NULL if the seed's sample passes. Otherwise a report: the fault, and the smallest module found
 // that still has one, with its arguments.
-const char *trial_run(Context *context, SampleCheck *check, uint64_t seed);
+const char *trial_run(Context *context, SampleCheck *check, uint64_t seed, bool is_large);
 
 // The seeds to try: from FIRST_SEED in the environment, or else 0, and SEEDS of them, or else
 // `usual_count`.
