@@ -65,7 +65,7 @@ extern const Command autotune_results_command;
 StringList read_words(Context *context, const char *path);
 
 // Adds the words' flags and operands, and those of each @file.
-void parse_words(Invocation *invocation, StringList words);
+void parse_words(Invocation *invocation, StringList given);
 
 // As if it had been given last.
 void add_option(Invocation *invocation, const char *name, const char *value);

@@ -14,7 +14,7 @@ typedef struct Instance {
 } Instance;
 
 // Compiles for --platform, and gives it a pool of --max_threads. It lasts as long as the context.
-Instance instance_create(Invocation *invocation, hlocc_module **module,
+Instance instance_create(Invocation *invocation, hlocc_module **place,
                          const hlocc_options *options);
 
 // The same for the command's model. The other operands are its args, as FILE, NAME=FILE or

@@ -51,7 +51,7 @@ static size_t padding_after(uintptr_t position, size_t alignment) {
   return (size_t)(0 - position) & (alignment - 1);
 }
 
-static char *align(char *address, size_t alignment) {
+static void *align(char *address, size_t alignment) {
   return address + padding_after((uintptr_t)address, alignment);
 }
 
@@ -80,10 +80,10 @@ size_t hlort_storage_size(const hlort_static_data *data, int allocation) {
 }
 
 static hlort_function *lay_out(const hlort_static_data *data, int allocation, char *storage) {
-  hlort_function *function = (hlort_function *)(void *)align(storage, sizeof(uint64_t));
-  void **args = (void **)(void *)(function + 1);
-  uint64_t *ticks = (uint64_t *)(void *)align((char *)(args + data->num_args), sizeof(uint64_t));
-  char *arena = align((char *)(ticks + data->num_kernels), data->alignment);
+  hlort_function *function = (hlort_function *)align(storage, sizeof(uint64_t));
+  void **args = (void **)align((char *)(function + 1), sizeof(void *));
+  uint64_t *ticks = (uint64_t *)align((char *)(args + data->num_args), sizeof(uint64_t));
+  char *arena = (char *)align((char *)(ticks + data->num_kernels), data->alignment);
   memset(function, 0, (size_t)(arena - (char *)function));
   function->data = data;
   function->context.profile_ticks = ticks;

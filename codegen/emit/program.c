@@ -40,7 +40,8 @@ static void describe_buffers(Context *context, Program *program, VersionList ver
   hlort_static_data *data = &program->data;
   VECTOR(hlort_buffer_info) buffers = {0};
   VECTOR(int32_t) arg_buffers = {0};
-  VECTOR(int32_t) result_buffers = {0};
+  int32_t *result = NEW_ARRAY(context, int32_t, (size_t)versions.count * data->num_results);
+  data->result_buffers = result;
   for (int i = 0; i < data->num_args; i++) {
     size_t size = (size_t)shape_byte_size(program_arg(program, i)->shape);
     PUSH(context, arg_buffers, i);
@@ -51,11 +52,11 @@ static void describe_buffers(Context *context, Program *program, VersionList ver
     for (int i = 0; i < data->num_results; i++) {
       const BufferInfo *buffer = &interface->buffers.at[interface->result_buffers.at[i]];
       if (buffer->kind == BUFFER_ENTRY_PARAMETER) {
-        PUSH(context, result_buffers, buffer->parameter);
+        *result++ = buffer->parameter;
         continue;
       }
       INVARIANT(context, buffer->kind == BUFFER_TEMP);
-      PUSH(context, result_buffers, buffers.count);
+      *result++ = buffers.count;
       PUSH(
           context, buffers,
           (hlort_buffer_info){HLORT_BUFFER_TEMP, -1, (size_t)buffer->size, (size_t)buffer->offset});
@@ -67,7 +68,6 @@ static void describe_buffers(Context *context, Program *program, VersionList ver
   data->buffers = buffers.at;
   data->num_buffers = buffers.count;
   data->arg_buffers = arg_buffers.at;
-  data->result_buffers = result_buffers.at;
 }
 
 static const char *const *name_table(Context *context, PortList ports) {

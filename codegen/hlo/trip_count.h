@@ -7,6 +7,6 @@
 
 // -1 unless the condition depends only on integer counters that start from constants. The loop's
 // tuple is flat, and may have been through fusion.
-int64_t estimate_trip_count(Context *context, const Instruction *loop);
+int64_t estimate_trip_count(Context *context, const Instruction *instruction);
 
 #endif

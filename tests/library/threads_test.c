@@ -25,10 +25,10 @@ typedef struct Shared {
 typedef struct Worker {
   pthread_t thread;
   Shared *shared;
-  int number;
   hlocc_compiler *registered;
   hlocc_result *object;
   hlocc_error *error;
+  int number;
   bool is_right;
 } Worker;
 
