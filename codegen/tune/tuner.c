@@ -17,6 +17,9 @@ enum { USUAL_TURNS = 32 };
 // Runs and FLOPs are capped at this, which fits a priority.
 #define MAX_WEIGHT 1e18
 
+// A search overruns by its last race, so it plans on less than its share, or the last would starve.
+#define SHARE_TO_PLAN 0.8
+
 // The kernels that have one canonical text.
 typedef struct Family {
   const char *hlo;
@@ -116,8 +119,8 @@ static void measure_all(Tuner *tuner, Queue *missing, double flops) {
     const char *label =
         string_printf(session->context, "kernel %d of %d, '%s'", count - missing->count, count,
                       instruction_name(family->kernels.at[0]));
-    remaining -=
-        measure(tuner, family, label, (int64_t)((double)remaining * fmax(share, equal_share)));
+    remaining -= measure(tuner, family, label,
+                         (int64_t)((double)remaining * fmax(share, equal_share) * SHARE_TO_PLAN));
     flops -= family->flops;
   }
   if (missing->count && !session->is_cancelled) {
