@@ -15,3 +15,7 @@ int64_t checked_multiply(Context *context, int64_t left, int64_t right) {
           "a size overflows: %" PRId64 " * %" PRId64, left, right);
   return product;
 }
+
+int64_t greatest_common_divisor(int64_t left, int64_t right) {
+  return right == 0 ? maximum(left, -left) : greatest_common_divisor(right, left % right);
+}

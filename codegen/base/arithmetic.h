@@ -30,8 +30,6 @@ static inline int64_t round_up(int64_t value, int64_t multiple) {
 }
 
 // Never negative, and 0 only if both are.
-static inline int64_t greatest_common_divisor(int64_t left, int64_t right) {
-  return right == 0 ? maximum(left, -left) : greatest_common_divisor(right, left % right);
-}
+int64_t greatest_common_divisor(int64_t left, int64_t right);
 
 #endif

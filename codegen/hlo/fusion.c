@@ -46,8 +46,11 @@ static bool are_leading_axes(Dims sizes, Dims axes) {
     while (expected < axes.count && sizes.at[axes.at[expected]] == 1) {
       expected++;
     }
-    if (sizes.at[axis] > 1 && expected < axes.count && axes.at[expected++] != axis) {
-      return false;
+    if (sizes.at[axis] > 1 && expected < axes.count) {
+      if (axes.at[expected] != axis) {
+        return false;
+      }
+      expected++;
     }
   }
   return true;

@@ -197,6 +197,7 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
   Context *context = computation->module->context;
   Context *scratch = context_create_child(context);
   Place place = context_place(context);
+  INVARIANT(context, computation->root);
   computation_refresh(computation);
   Replacements replacements = {.count = computation->instructions.count};
   replacements.at = NEW_ARRAY(scratch, Instruction *, replacements.count);

@@ -62,7 +62,7 @@ LLVMTypeRef type_with_lanes(LLVMTypeRef scalar, int lanes) {
 }
 
 LLVMValueRef lane_steps(LLVMTypeRef scalar, int lanes, int64_t first, int64_t step) {
-  LLVMValueRef values[MAX_SHUFFLE_LANES] = {integer_constant(scalar, first)};
+  LLVMValueRef values[MAX_LANES] = {integer_constant(scalar, first)};
   for (int i = 1; i < lanes; i++) {
     values[i] = integer_constant(scalar, first + i * step);
   }
@@ -97,8 +97,8 @@ LLVMValueRef value_lane(Emitter *emitter, LLVMValueRef value, int lane) {
 
 LLVMValueRef value_shuffle(Emitter *emitter, LLVMValueRef first, LLVMValueRef second,
                            const int *picks, int lanes) {
-  LLVMValueRef mask[MAX_SHUFFLE_LANES];
-  INVARIANT(emitter->context, lanes <= MAX_SHUFFLE_LANES);
+  LLVMValueRef mask[MAX_LANES];
+  INVARIANT(emitter->context, lanes <= MAX_LANES);
   for (int i = 0; i < lanes; i++) {
     mask[i] = lane_number(emitter, picks[i]);
   }
@@ -125,7 +125,7 @@ LLVMValueRef value_overlay(Emitter *emitter, LLVMValueRef narrow, LLVMValueRef w
   if (count == 1) {
     return LLVMBuildInsertElement(emitter->builder, wide, narrow, lane_number(emitter, 0), "");
   }
-  int picks[MAX_SHUFFLE_LANES];
+  int picks[MAX_LANES];
   for (int i = 0; i < lanes; i++) {
     picks[i] = i < count ? i : count;
   }

@@ -23,7 +23,7 @@ LLVMValueRef address_of(Emitter *emitter, LLVMValueRef base, LLVMValueRef index,
 
 // ---- Vectors. One lane is a scalar.
 
-enum { MAX_SHUFFLE_LANES = 512 };
+enum { MAX_LANES = 64 };
 
 int value_lanes(LLVMValueRef value);
 LLVMTypeRef type_with_lanes(LLVMTypeRef scalar, int lanes);

@@ -6,8 +6,6 @@
 #include "base/arithmetic.h"
 #include "lower/element.h"
 
-enum { MAX_LANES = 64 };
-
 static LLVMValueRef load_stored(Emitter *emitter, ElementType type, LLVMValueRef address,
                                 int lanes) {
   LLVMValueRef load =
@@ -196,7 +194,7 @@ static void store_interleaved(Tile *tile, LLVMValueRef array, Offset offset, Ter
   Emitter *emitter = tile->emitter;
   int lanes = offset.lanes;
   int copies = tile->bindings[variable].copies;
-  LLVMValueRef parts[MAX_SHUFFLED_STRIDE];
+  LLVMValueRef parts[MAX_SHUFFLED_STRIDE] = {0};
   do {
     LLVMValueRef stored = element_to_memory(emitter, value->type, tile_value(tile, value));
     parts[tile->copy[variable]] = value_splat(emitter, stored, lanes);

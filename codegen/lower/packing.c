@@ -160,9 +160,6 @@ WeightPiece pack_weights(Context *context, const Contraction *contraction,
     piece.write = write_winograd;
     piece.size = piece.size / 9 * layout->side * layout->side;
   }
-  if (contraction->columns % (blocking->lanes > 1 ? OVERREAD_BYTES / 4 : 1) != 0 ||
-      contraction->columns % blocking->lanes != 0) {
-    piece.size += OVERREAD_BYTES;
-  }
+  piece.size += OVERREAD_BYTES;
   return piece;
 }
