@@ -9,6 +9,7 @@
 #include "import/report.h"
 #include "import/stablehlo/stablehlo.h"
 #include "import/tensorflow/tensorflow.h"
+#include "import/trim_source.h"
 #include "proto/text_format.h"
 
 static bool is_tensorflow(const Input *input) {
@@ -56,6 +57,9 @@ static Module *import_input(const Input *input) {
   module_refresh(module);
   if (module->schedule) {
     schedule_update(module->schedule);
+  }
+  if (input->source->text) {
+    module_trim_source(module, input->source);
   }
   return module;
 }

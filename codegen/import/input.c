@@ -67,10 +67,9 @@ static void read_model(Input *input) {
     path = find_saved_model(input, path);
     input->source = source_named(input->context, path);
   }
-  bool keeps_text = input->format == FORMAT_HLO_TEXT || input->format == FORMAT_STABLEHLO;
-  input->bytes = read_unless_given(input, keeps_text ? input->context : input->scratch, path,
-                                   options->contents);
-  if (keeps_text) {
+  bool has_places = input->format == FORMAT_HLO_TEXT || input->format == FORMAT_STABLEHLO;
+  input->bytes = read_unless_given(input, input->scratch, path, options->contents);
+  if (has_places) {
     size_t mark = string_starts_with(input->bytes.data, "\xef\xbb\xbf") ? 3 : 0;
     Source source = {input->source->path, input->bytes.data + mark, input->bytes.size - mark};
     input->source = context_copy(input->context, &source, 1, sizeof source);

@@ -133,7 +133,7 @@ START_TEST(make_reads_the_depfile) {
 }
 END_TEST
 
-START_TEST(batch_sizes_share_their_weights) {
+START_TEST(batch_sizes_and_cpus_share_their_weights) {
   Text graph = {.context = test_context()};
   text_append(&graph,
               "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } }\n"
@@ -159,6 +159,9 @@ START_TEST(batch_sizes_share_their_weights) {
   ASSERT_CONTAINS(sizes, "flash: ");
   ASSERT_CONTAINS(sizes, "RAM for g_batch4: ");
   test_shell(0, "$C99 main.c g.o $HLORT && ./a.out");
+  ck_assert_int_lt(strtol(test_shell(0, "wc -c <g.o"), NULL, 10), 2L * 128 * 128 * 4);
+  test_shell(0, "hlocc g.pbtxt --batch_size=16 -o g --target_triple=x86_64-linux-gnu "
+                "--target_cpu=x86-64-v2,x86-64-v3,x86-64-v4");
   ck_assert_int_lt(strtol(test_shell(0, "wc -c <g.o"), NULL, 10), 2L * 128 * 128 * 4);
 }
 END_TEST
@@ -197,11 +200,11 @@ START_TEST(every_flag_is_documented) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("compile", EACH(explains_misuse_and_writes_nothing, misuses),
-               ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
-               ONCE(a_full_disk_leaves_earlier_outputs_whole),
-               EACH(make_reads_the_depfile, odd_paths),
-               ONCE(a_kill_while_writing_leaves_nothing_new), ONCE(batch_sizes_share_their_weights),
-               ONCE(dumps_and_times_the_passes), EACH(each_help_has_an_example, subcommands),
-               EACH(every_flag_is_documented, subcommands));
+  return SUITE(
+      "compile", EACH(explains_misuse_and_writes_nothing, misuses),
+      ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
+      ONCE(a_full_disk_leaves_earlier_outputs_whole), EACH(make_reads_the_depfile, odd_paths),
+      ONCE(a_kill_while_writing_leaves_nothing_new), ONCE(batch_sizes_and_cpus_share_their_weights),
+      ONCE(dumps_and_times_the_passes), EACH(each_help_has_an_example, subcommands),
+      EACH(every_flag_is_documented, subcommands));
 }

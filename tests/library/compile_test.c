@@ -185,6 +185,24 @@ START_TEST(names_a_custom_call_that_it_cannot_make) {
 }
 END_TEST
 
+// The text is trimmed after the import, and a pass's error must still point into it.
+START_TEST(a_late_error_keeps_its_place) {
+  Text text = {.context = test_context()};
+  text_append(&text, "HloModule m\n\nENTRY e {\n  c = s32[2000] constant({0");
+  for (int i = 1; i < 2000; i++) {
+    text_printf(&text, ", %d", i);
+  }
+  text_append(&text, "})\n  ROOT y = s32[] custom-call(c), custom_call_target=\"mine\" }");
+  hlocc_module *module = test_module(text_string(&text), NULL);
+  hlocc_result *result = NULL;
+  hlocc_error *error = hlocc_compile(test_compiler("interpreter"), &module, 1, NULL, &result);
+  ASSERT_CONTAINS(hlocc_error_message(error), "test.hlo:5:18: error: ");
+  test_error(
+      error, HLOCC_UNIMPLEMENTED,
+      "\n  ROOT y = s32[] custom-call(c), custom_call_target=\"mine\" }\n                 ^");
+}
+END_TEST
+
 static uint64_t ticking_clock(void) {
   static uint64_t now;
   return now += 1000;
@@ -260,14 +278,15 @@ START_TEST(returns_errors_for_bad_requests) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE(
-      "compile", EACH(keeps_the_contract_in_process, platforms),
-      ONCE(keeps_the_contract_through_a_header), EACH(compiles_several_to_run_now, platforms),
-      ONCE(compiles_several_ahead_of_time),
-      ((TestEntry){a_failure_in_one_module_gives_no_results, 2}),
-      ONCE(destroying_a_result_frees_its_code), ONCE(shows_each_stage_to_the_dump_callback),
-      ONCE(a_group_is_in_the_metadata), ONCE(calls_the_applications_function),
-      EACH(names_a_custom_call_that_it_cannot_make, platforms),
-      ONCE(profiles_on_the_applications_clock), ONCE(counts_the_flops_of_each_turn_of_a_loop),
-      ONCE(runs_the_best_version_of_a_list), ONCE(returns_errors_for_bad_requests));
+  return SUITE("compile", EACH(keeps_the_contract_in_process, platforms),
+               ONCE(keeps_the_contract_through_a_header),
+               EACH(compiles_several_to_run_now, platforms), ONCE(compiles_several_ahead_of_time),
+               ((TestEntry){a_failure_in_one_module_gives_no_results, 2}),
+               ONCE(destroying_a_result_frees_its_code),
+               ONCE(shows_each_stage_to_the_dump_callback), ONCE(a_group_is_in_the_metadata),
+               ONCE(a_late_error_keeps_its_place), ONCE(calls_the_applications_function),
+               EACH(names_a_custom_call_that_it_cannot_make, platforms),
+               ONCE(profiles_on_the_applications_clock),
+               ONCE(counts_the_flops_of_each_turn_of_a_loop), ONCE(runs_the_best_version_of_a_list),
+               ONCE(returns_errors_for_bad_requests));
 }

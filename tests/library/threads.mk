@@ -2,7 +2,7 @@ THREAD_TESTS := library/threads runtime/thread_pool
 
 .PHONY: test-threads
 test-threads: ## run the tests of threads under ThreadSanitizer
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread OPTIMIZE='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread OPTIMIZE='-O0 -g' \
 	  $(THREAD_TESTS:%=$(BUILD)/tsan/tests/%_test)
 	@for test in $(THREAD_TESTS); do \
 	  TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1' \
