@@ -83,6 +83,7 @@ static void add_temps(Context *context, Interface *interface, const Module *modu
     BufferInfo info = info_of_tenancy(context, tenancy);
     if (value && value->is_returned && value->definition->parent == module->entry) {
       info.name = name_of_port(module->signature.fetches, value->output, value->definition);
+      INVARIANT(context, interface->buffers.at && interface->result_buffers.at);
       interface->buffers.at[interface->result_buffers.at[value->output]] = info;
     } else {
       PUSH(context, interface->buffers, info);

@@ -77,9 +77,8 @@ typedef struct Walk {
   Context *context;
   Analysis *analysis;
   Flow *flow;
-  Value **tables;    // by position: a tuple's pointers, if the size function counts them
-  VECTOR(int) marks; // by value: it is marked if this equals `mark`
-  int mark;
+  Value **tables; // by position: a tuple's pointers, if the size function counts them
+  int mark;       // a value is marked if it has this
 } Walk;
 
 static Value **leaves_of(const Walk *walk, const Instruction *instruction) {
@@ -99,7 +98,6 @@ static Value *add_value(Walk *walk, Instruction *definition, int leaf, const Sha
                    .is_writable = true,
                    .origin = value};
   PUSH(walk->context, walk->flow->values, value);
-  PUSH(walk->context, walk->marks, 0);
   return value;
 }
 
@@ -163,7 +161,7 @@ static void define_inputs(Walk *walk) {
       PUSH(walk->context, flow->inputs, value);
     }
   }
-  if (!flow->boundary) {
+  if (!flow->boundary || flow->inputs.count == 0) {
     return;
   }
   for (int leaf = 0; leaf < flow->computation->root->shape->leaf_count; leaf++) {
@@ -208,15 +206,15 @@ static int first_leaf_of_member(const Shape *tuple, int member) {
 
 // Marked values are out of bounds. Marking each as it is taken leaves no repeats.
 static void allow_overwrite(Walk *walk, Value *result, Value *operand) {
-  if (operand && operand->is_writable && walk->marks.at[operand->index] != walk->mark) {
-    walk->marks.at[operand->index] = walk->mark;
+  if (operand && operand->is_writable && operand->mark != walk->mark) {
+    operand->mark = walk->mark;
     PUSH(walk->context, result->overwritable, operand);
   }
 }
 
-static void forbid_overwrite(Walk *walk, const Value *operand) {
+static void forbid_overwrite(const Walk *walk, Value *operand) {
   if (operand) {
-    walk->marks.at[operand->index] = walk->mark;
+    operand->mark = walk->mark;
   }
 }
 

@@ -68,6 +68,7 @@ struct Value {
   Value *updates;         // the operand that it must be computed on top of, or else on a copy of
   ValueList overwritable; // the operands that it could take the bytes of, were they to die here
   Value *origin;          // the start of the run of updates that leads to it
+  int mark;               // working space for flow_analyze
 };
 
 typedef struct Node {

@@ -161,6 +161,7 @@ InstructionList scheduler_list(Context *context, const Precedence *graph, Instru
                                Greed greed) {
   Lister lister = {
       .context = context, .greed = greed, .candidates = NEW_ARRAY(context, Candidate, guide.count)};
+  INVARIANT(context, guide.at);
   Heap heap = heap_start(context, graph->flow);
   start_listing(&lister, graph, guide, &heap);
   InstructionList order = {0};

@@ -55,7 +55,7 @@ static hlocc_error *send_command(Cache *cache, const char *format, hlocc_bytes k
 static hlocc_error *get(void *user, hlocc_bytes key, hlocc_bytes *value) {
   Cache *cache = user;
   hlocc_error *error = send_command(cache, "GET hlocc:%b", key, (hlocc_bytes){0});
-  if (!error && cache->reply->type == REDIS_REPLY_STRING) {
+  if (cache->reply && cache->reply->type == REDIS_REPLY_STRING) {
     *value = (hlocc_bytes){cache->reply->str, cache->reply->len};
   }
   return error;

@@ -191,6 +191,7 @@ static void edit_at_random(Computation *entry, uint64_t *state) {
       PUSH(test_context(), usable, entry->instructions.at[i]);
     }
   }
+  INVARIANT(test_context(), usable.count >= 2);
   for (int count = 1 + test_random_below(state, 4); count > 0; count--) {
     Instruction *left = usable.at[usable.count - 1 - test_random_below(state, 2)];
     Instruction *sum = build_add(left, usable.at[test_random_below(state, usable.count)]);

@@ -94,7 +94,7 @@ START_TEST(a_query_gives_few_spans_however_fragmented_the_arena) {
   }
   SpanList spans = {0};
   occupancy_collect(occupancy, STEPS / 2, STEPS / 2, &spans);
-  ck_assert_int_le(spans.count, 32 * 13);
+  ck_assert_int_le(spans.count, (int64_t)32 * 13);
   for (int64_t address = 0; address < (int64_t)5 * STEPS; address += 10) {
     bool is_covered = false;
     for (int i = 0; i < spans.count; i++) {

@@ -76,7 +76,7 @@ Analysis *test_analyze(Module *module) {
 
 int test_random_below(uint64_t *state, int limit) {
   *state = *state * 6364136223846793005U + 1442695040888963407U;
-  return (int)((*state >> 33) % (uint64_t)limit);
+  return (int)((*state >> 32) * (uint64_t)limit >> 32);
 }
 
 typedef struct Generator {
@@ -111,6 +111,7 @@ static Instruction *keep(Pool *pool, Instruction *value) {
 
 static Instruction *pick_any(Pool *pool) {
   int count = pool->values.count;
+  INVARIANT(pool->generator->module->context, pool->values.at);
   return pool->values.at[count - 1 - below(pool, below(pool, 2) && count > 3 ? 3 : count)];
 }
 

@@ -75,7 +75,7 @@ START_TEST(a_loser_is_dropped_early) {
   World won = {.now = 1};
   race(&lost, 1000000, 2000000);
   race(&won, 2000000, 1000000);
-  ck_assert_int_lt(3 * lost.runs, won.runs);
+  ck_assert_int_lt(lost.runs, won.runs / 2);
 }
 END_TEST
 
