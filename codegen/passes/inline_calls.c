@@ -4,38 +4,8 @@
 #include "passes/passes.h"
 #include "passes/regions.h"
 
-// How many more instructions a module may have once every caller has its own copy of its callees.
-enum { MAX_GROWTH = 1000000 };
-
 static bool is_call(const Instruction *instruction) {
   return instruction->opcode == OP_CALL || instruction->opcode == OP_FUSION;
-}
-
-// A few lines of calls can stand for more code than any machine holds.
-static void check_growth(Context *scratch, const Module *module) {
-  int64_t limit = MAX_GROWTH;
-  for (int i = 0; i < module->computations.count; i++) {
-    limit += module->computations.at[i]->instructions.count;
-  }
-  Map sizes = {0};
-  for (int i = 0; i < module->computations.count; i++) {
-    const Computation *computation = module->computations.at[i];
-    int64_t *size = NEW(scratch, int64_t);
-    *size = computation->instructions.count;
-    for (int j = 0; j < computation->instructions.count; j++) {
-      const Instruction *caller = computation->instructions.at[j];
-      for (int k = 0; k < caller->called.count; k++) {
-        *size += *(int64_t *)map_get_pointer(&sizes, caller->called.at[k]);
-      }
-      if (*size > limit) {
-        context_set_place(scratch, caller->place);
-        context_fail(scratch, ERROR_RESOURCE_EXHAUSTED,
-                     "inlining the calls in '%s' would add more than the limit of %d instructions",
-                     computation->name, MAX_GROWTH);
-      }
-    }
-    map_put_pointer(scratch, &sizes, computation, size);
-  }
 }
 
 // It inlines nested calls as it goes, so that each instruction of the result is made once.
@@ -68,8 +38,8 @@ static Instruction *inline_call(Instruction *instruction, void *state) {
 
 bool inline_calls(Module *module, const Settings *settings) {
   (void)settings;
+  module_check_growth(module);
   Context *scratch = context_create_child(module->context);
-  check_growth(scratch, module);
   Map survivors = {0};
   map_put_pointer(scratch, &survivors, module->entry, module);
   bool changed = false;

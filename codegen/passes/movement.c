@@ -150,3 +150,13 @@ bool is_simplest_movement(const Instruction *instruction) {
            !find_axes_under_reshape(operand, dims, &axes);
   }
 }
+
+bool tops_movement_run(const Instruction *instruction) {
+  for (int length = 0; length < 3; length++) {
+    if (instruction->opcode != OP_RESHAPE && instruction->opcode != OP_TRANSPOSE) {
+      return false;
+    }
+    instruction = operand_of(instruction, 0);
+  }
+  return true;
+}

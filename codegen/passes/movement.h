@@ -15,6 +15,10 @@ Instruction *make_broadcast(Instruction *operand, Dims dims, Dims axes);
 // Whether a reshape, transpose or broadcast is in that form already.
 bool is_simplest_movement(const Instruction *instruction);
 
+// Whether it is the third of a run of reshapes and transposes. Sinking such a run, one op in each
+// round, would only gather an ever longer one.
+bool tops_movement_run(const Instruction *instruction);
+
 // Whether make_reshape of this broadcast gives a broadcast.
 bool reshape_keeps_broadcast(const Instruction *broadcast, Dims dims);
 

@@ -18,6 +18,9 @@ static void claim(Claims *claims, Computation **callee, bool is_region) {
     return;
   }
   if (map_get_pointer(&claims->regions, *callee) || map_get_pointer(&claims->combiners, *callee)) {
+    if (!claims->changed) {
+      module_check_growth((*callee)->module);
+    }
     *callee = computation_clone(*callee);
     claims->changed = true;
   }

@@ -32,7 +32,7 @@ static bool can_sink(const Instruction *instruction, const Instruction *reshape)
   if (instruction->shape->element_count == 1 && dims.count >= rank_of(instruction)) {
     return false; // scalars stay scalars
   }
-  bool can = all_users_are_pointwise(reshape);
+  bool can = all_users_are_pointwise(reshape) && !tops_movement_run(reshape);
   for (int i = 0; can && i < instruction->operands.count; i++) {
     const Instruction *operand = operand_of(instruction, i);
     if (operand->opcode == OP_BROADCAST) {

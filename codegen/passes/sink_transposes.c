@@ -47,7 +47,7 @@ static const Instruction *choose_transpose(const Instruction *instruction, int c
   bool is_preferred = false;
   for (int i = 0; i < count && !is_preferred; i++) {
     const Instruction *operand = operand_of(instruction, i);
-    if (operand->opcode == OP_TRANSPOSE) {
+    if (operand->opcode == OP_TRANSPOSE && !tops_movement_run(operand)) {
       is_preferred = has_convolution_layout(operand_of(operand, 0));
       chosen = chosen && !is_preferred ? chosen : operand;
     }

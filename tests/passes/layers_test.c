@@ -124,6 +124,13 @@ static const Rewrite epilogues[] = {
                      "sum = f32[4] add(flat, residual)\n"
                      "r = f32[4] tanh(sum)\n",
      .shows = "f32[2,2] add(d,;f32[2,2] tanh("},
+    // A run that does not merge stays where it is.
+    {.passes = "sink_transposes sink_reshapes",
+     .before = "x = f32[2,3] parameter(0)\n"
+               "a = f32[3,2] transpose(x), dimensions={1,0}\n"
+               "b = f32[2,3] reshape(a)\n"
+               "c = f32[3,2] transpose(b), dimensions={1,0}\n"
+               "r = f32[3,2] sine(c)\n"},
     // There is no contraction to gain from it.
     {.passes = "sink_reshapes",
      .before = "x = f32[2,2] parameter(0)\n"
