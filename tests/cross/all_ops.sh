@@ -1,6 +1,6 @@
 #!/bin/bash
-# Prints a module, with no args, that applies every elementwise op and every kind of kernel to
-# each of the given types.
+# Prints a module that applies every elementwise op and the main kinds of kernel to each of the
+# given types. Its args are those that all_ops_args.hlo computes.
 #
 # usage: all_ops.sh TYPE...
 set -eu
@@ -15,7 +15,6 @@ result() {
   shapes+=("$1")
 }
 
-# Whole numbers from -129 to 129, in two orders. The barrier keeps them from being folded.
 operands() {
   local type=$1 shape="$1[$size]"
   echo "  a_$type = $shape convert(whole)"
@@ -85,10 +84,8 @@ for type in "$@"; do
 done
 cat <<END
 ENTRY main {
-  constants = s32[$size] constant({$(seq -s, -129 129)})
-  others = s32[$size] constant({$(seq 0 258 | awk '{ print $1 * 100 % 259 - 129 }' | paste -sd,)})
-  whole = s32[$size] opt-barrier(constants)
-  shuffled = s32[$size] opt-barrier(others)
+  whole = s32[$size] parameter(0)
+  shuffled = s32[$size] parameter(1)
 END
 for type in "$@"; do
   operands "$type"

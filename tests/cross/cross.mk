@@ -16,8 +16,14 @@ $(BUILD)/examples/firmware/firmware.elf: | $(CROSS_TOOLS)
 test-cross: all $(CROSS_TOOLS) test-objects example-firmware ## run cases under qemu and Node
 	@tests/cross/run.sh $(BUILD) $(SUITES)
 
-test-objects: all
-	@tests/cross/objects.sh $(BUILD) $(call query,$(LLVM_CONFIG) --bindir)
+CHECK_OBJECTS = tests/cross/objects.sh $(BUILD) $(call query,$(LLVM_CONFIG) --bindir)
+test-objects: all ## check each target's symbols and sections against the docs
+	@$(CHECK_OBJECTS)
+
+.PHONY: test-some-objects
+test: test-some-objects
+test-some-objects: all
+	@MATCH=thumbv7em $(CHECK_OBJECTS)
 
 # The linter needs a header of each name, which any model gives.
 LINT_MODELS := $(BUILD)/lint

@@ -3,6 +3,8 @@
 # sections. It needs only LLVM's own tools and the host's compiler.
 #
 # usage: objects.sh BUILD_FOLDER LLVM_TOOLS_FOLDER
+#
+# MATCH, a regular expression, narrows the rows of the table.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 hlocc=$1/bin/hlocc
@@ -36,7 +38,7 @@ check_symbols() {
 
 check_elf() {
   local sections
-  sections=$(llvm-readelf -SW "$1")
+  sections=$(llvm-readelf -SW "$1" | grep '^ *\[')
   if grep -E ' WA?X? ' <<<"$sections"; then
     fail "a writable section"
   fi
@@ -47,15 +49,18 @@ check_target() {
   local kind=$1 allowed=$2 object=$work/model.o words
   read -ra words <<<"$flags"
   "$hlocc" "$work/$kind.hlo" --target_triple="${words[0]}" "${words[@]:1}" -o "$work/model"
-  underscore=$([[ $flags == *apple* ]] && echo _ || true)
+  underscore=""
+  if [[ $flags == *apple* ]]; then
+    underscore=_
+  fi
   check_symbols "$object" "$allowed"
   if [[ $flags != *apple* && $flags != *windows* && $flags != wasm* ]]; then
     check_elf "$object"
   fi
 }
 
-"$here/all_ops.sh" f32 f16 bf16 s32 >"$work/narrow.hlo"
-"$here/all_ops.sh" f64 s64 >"$work/wide.hlo"
+"$here/all_ops.sh" f32 f16 bf16 s32 u32 >"$work/narrow.hlo"
+"$here/all_ops.sh" f64 s64 u64 >"$work/wide.hlo"
 section=$(sed -n '/^## Symbols/,/^## [^S]/p' "$here/../../docs/targets.md")
 common=$(grep '^| any ' <<<"$section")
 count=0

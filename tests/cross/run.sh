@@ -26,7 +26,10 @@ add_own_case() {
   mkdir -p "$folder"
   printf 'rtol: %s\natol: %s\n' "$2" "$3" >"$folder/case.pbtxt"
   "$here/all_ops.sh" "${@:4}" >"$folder/model.hlo"
-  "$hlocc" run "$folder/model.hlo" --platform=interpreter -o "$folder"
+  "$hlocc" run "$here/all_ops_args.hlo" --platform=interpreter -o "$folder"
+  mv "$folder/result0.npy" "$folder/arg0.npy"
+  mv "$folder/result1.npy" "$folder/arg1.npy"
+  "$hlocc" run "$folder"/{model.hlo,arg0.npy,arg1.npy} --platform=interpreter -o "$folder"
   models+=("$folder/model.hlo")
 }
 

@@ -1,4 +1,5 @@
-INSTALL_PACKAGES := cmake bazel-bootstrap bazel-bootstrap-data groff-base git gcc-arm-none-eabi \
+INSTALL_PACKAGES := cmake bazel-bootstrap bazel-bootstrap-data bazel-rules-java \
+  bazel-skylib groff-base gcc-arm-none-eabi \
   libnewlib-arm-none-eabi
 
 .PHONY: deps-install test-install

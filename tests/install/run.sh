@@ -4,6 +4,7 @@
 # usage: run.sh PREFIX PACKAGE.deb
 #
 # PARTS narrows what is tested.
+# shellcheck disable=SC2317 # the tests are called by name
 set -euo pipefail
 examples=$(cd "$(dirname "$0")/../../examples" && pwd)
 package=$(realpath "$2")
@@ -123,19 +124,42 @@ test_cmake_cross() {
   done
 }
 
+# Bazel would download its own rules, so this gives it local ones. Debian's rules_cc is too new for
+# Debian's Bazel, and the one that suits it only forwards to the native rules. Every cc_test also
+# names Bazel's coverage tools, which never run here.
+write_offline_bazelrc() {
+  mkdir -p "$work/coverage" "$work/rules_cc/cc"
+  touch "$work"/{coverage,rules_cc}/WORKSPACE "$work/rules_cc/cc/BUILD"
+  for rule in cc_{binary,import,library,proto_library,test,toolchain,toolchain_suite}; do
+    printf 'def %s(**attributes):\n    native.%s(**attributes)\n' "$rule" "$rule"
+  done >"$work/rules_cc/cc/defs.bzl"
+  printf 'sh_binary(name = "%s", srcs = ["unused.sh"], visibility = ["//visibility:public"])\n' \
+    coverage_report_generator lcov_merger >"$work/coverage/BUILD"
+  install /dev/null "$work/coverage/unused.sh"
+  cat >"$work/bazelrc" <<END
+startup --output_user_root=$work/bazel-root --batch
+build --disk_cache=$work/cache --experimental_repository_disable_download
+build --override_repository=rules_cc=$work/rules_cc
+build --override_repository=rules_java=/usr/share/bazel/rules/java
+build --override_repository=bazel_skylib=/usr/share/bazel/tools/skylib
+build --override_repository=remote_coverage_tools=$work/coverage
+END
+}
+
 test_bazel() {
-  local bazel=(bazel "--output_user_root=$work/bazel-root" --batch) cache=--disk_cache=$work/cache
+  local bazel=(bazel "--bazelrc=$work/bazelrc")
+  write_offline_bazelrc
   for checkout in first second; do
     enter_copy bazel "$checkout"
     sed -i "s|/usr/share|$prefix/share|" WORKSPACE
   done
   cd "$work/first"
-  "${bazel[@]}" test "$cache" //:all
+  "${bazel[@]}" test //:all
   expect "ok: 2 4 6 8" bazel-bin/main
   cd "$work/second"
-  expect "cache hit" "${bazel[@]}" build "$cache" //:scale_compile
+  expect "cache hit" "${bazel[@]}" build //:scale_compile
   triple_the_model scale.hlo
-  "${bazel[@]}" build "$cache" //:main
+  "${bazel[@]}" build //:main
   expect "ok: 3 6 9 12" bazel-bin/main
 }
 

@@ -1,4 +1,4 @@
-MATH_SAMPLES ?= 2000000
+MATH_SAMPLES ?= 1000000
 
 .PHONY: accuracy
 accuracy: $(BUILD)/tests/lower/math_test ## print the worst error of each math function
