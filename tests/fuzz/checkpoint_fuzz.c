@@ -1,5 +1,6 @@
 // The input is a checkpoint's index. Checksums would stop nearly every mutation, so its first
 // block is also tried in a table that is made to fit it, beside the data of our own checkpoints.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,14 +57,23 @@ static Bytes make_index(const Trial *trial) {
   return (Bytes){file.data, file.size};
 }
 
+// file_write waits for the disk, which is too slow here.
+static void overwrite(const char *path, Bytes bytes) {
+  remove(path);
+  FILE *file = fopen(path, "wb");
+  if (!file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file) != 0) {
+    abort();
+  }
+}
+
 static void read_every_tensor(void *argument) {
   const Trial *trial = argument;
   Context *context = trial->context;
   bool has_slices = trial->bytes.size < 256;
   const char *data = has_slices ? MODELS "partitioned/model-5.data-00000-of-00001"
                                 : MODELS "counter/variables/variables.data-00000-of-00001";
-  file_write(context, PREFIX ".data-00000-of-00001", file_read(context, data));
-  file_write(context, PREFIX ".index", make_index(trial));
+  overwrite(PREFIX ".data-00000-of-00001", file_read(context, data));
+  overwrite(PREFIX ".index", make_index(trial));
   Input input = {.context = context, .scratch = context};
   Checkpoint *checkpoint = checkpoint_open(&input, PREFIX);
   Module *module = module_create(context, "weights");

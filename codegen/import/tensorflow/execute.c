@@ -37,7 +37,7 @@ static void run_frame(Pass *pass, const Frame *frame);
 static Value edge_value(const Pass *pass, Edge edge) {
   const Outcome *source = &pass->run->outcomes[edge.node->index];
   if (!source->is_alive) {
-    return (Value){VALUE_DEAD};
+    return (Value){.kind = VALUE_DEAD};
   }
   if (source->obstacle) {
     return (Value){VALUE_OBSTACLE, .obstacle = source->obstacle};
@@ -92,7 +92,7 @@ static void run_switch(const Pass *pass, const Node *node, ValueList inputs, Out
       known = constant_value(&scope->lowering->session, predicate.tensor);
     }
     bool is_dead = known && literal_get_integer(known, 0) != expected;
-    PUSH(scope->context, outcome->outputs, is_dead ? (Value){VALUE_DEAD} : inputs.at[0]);
+    PUSH(scope->context, outcome->outputs, is_dead ? (Value){.kind = VALUE_DEAD} : inputs.at[0]);
     outcome->output_guards[i] = known ? NULL : guard_create(scope, predicate, expected);
   }
 }
@@ -108,8 +108,9 @@ static Outcome run_merge(const Pass *pass, const Node *node) {
     value = node->graph_op->flags & TAKES_REFERENCE ? value : value_read(scope, value);
     const Guard *guard = edge_guard(pass, node->inputs.at[i]);
     Value index = tensor_value(build_integer(scope->computation, TYPE_S32, i));
-    const Obstacle *obstacle = merged.obstacle;
-    if (merged.is_alive && !obstacle && !(obstacle = guard_obstacle(guard))) {
+    const Obstacle *obstacle =
+        merged.is_alive && !merged.obstacle ? guard_obstacle(guard) : merged.obstacle;
+    if (merged.is_alive && !obstacle) {
       Instruction *predicate = guard_predicate(scope, guard);
       value = value_select(scope, predicate, value, merged.outputs.at[0]);
       index = value_select(scope, predicate, index, merged.outputs.at[1]);
@@ -131,7 +132,7 @@ typedef struct FrameLoop {
 
 static Pass run_iteration(const Loop *loop, Scope *scope, ValueList values, Phase phase) {
   const FrameLoop *state = loop->state;
-  Pass pass = {state->run, scope, scope->guard, phase, {VALUE_DEAD}};
+  Pass pass = {state->run, scope, scope->guard, phase, {.kind = VALUE_DEAD}};
   for (int i = 0; i < values.count; i++) {
     state->run->outcomes[state->frame->merges.at[i]->index] =
         outcome_of(scope->context, pass.guard, values.at[i]);
@@ -236,6 +237,8 @@ static Outcome run_node(Pass *pass, const Node *node) {
   if (!gather_inputs(pass, node, &inputs, &outcome.guard)) {
     return (Outcome){0};
   }
+  INVARIANT(scope->context,
+            inputs.at || (node->role != ROLE_SWITCH && node->role != ROLE_LOOP_CONDITION));
   scope->guard = outcome.guard;
   if (node->role == ROLE_SWITCH) {
     run_switch(pass, node, inputs, &outcome);
@@ -280,7 +283,7 @@ ValueList graph_execute(Scope *scope, const Graph *graph, ValueList arguments) {
   const char *caller = lowering->node_name;
   Context *scratch = context_create_child(scope->context);
   Run run = {graph, NEW_ARRAY(scratch, Outcome, graph->nodes.count)};
-  Pass pass = {&run, scope, scope->guard, PHASE_TEST, {VALUE_DEAD}};
+  Pass pass = {&run, scope, scope->guard, PHASE_TEST, {.kind = VALUE_DEAD}};
   for (int i = 0; i < arguments.count; i++) {
     run.outcomes[graph->arguments.at[i]->index] = outcome_of(scratch, NULL, arguments.at[i]);
   }

@@ -22,26 +22,26 @@ static const char *const TYPE_ATTRIBUTES[] = {
 // The outputs whose types those would get wrong. `attribute`, if the node has it, beats `dtype`.
 static const struct {
   const char *ops;
-  int first_output;
   const char *attribute;
+  int first_output;
   Tf__DataType dtype;
 } SPECIAL_OUTPUTS[] = {
     {" All Any ApproximateEqual Equal Greater GreaterEqual InTopK InTopKV2 IsFinite IsInf IsNan"
      " Less LessEqual LogicalAnd LogicalNot LogicalOr NotEqual ",
-     0, "", TF__DATA_TYPE__DT_BOOL},
+     "", 0, TF__DATA_TYPE__DT_BOOL},
     {" Bucketize LowerBound NonMaxSuppressionV3 NonMaxSuppressionV4 Rank Shape ShapeN Size"
      " UpperBound VariableShape ",
-     0, "out_type", TF__DATA_TYPE__DT_INT32},
-    {" ArgMax ArgMin Where ", 0, "output_type", TF__DATA_TYPE__DT_INT64},
-    {" Range ", 0, "Tidx", TF__DATA_TYPE__DT_INT32},
-    {" Merge TopK TopKV2 ", 1, "index_type", TF__DATA_TYPE__DT_INT32},
-    {" Unique UniqueV2 ListDiff ", 1, "out_idx", TF__DATA_TYPE__DT_INT32},
-    {" Angle ComplexAbs Dequantize Imag Real ResizeBicubic ResizeBilinear ", 0, "Tout",
+     "out_type", 0, TF__DATA_TYPE__DT_INT32},
+    {" ArgMax ArgMin Where ", "output_type", 0, TF__DATA_TYPE__DT_INT64},
+    {" Range ", "Tidx", 0, TF__DATA_TYPE__DT_INT32},
+    {" Merge TopK TopKV2 ", "index_type", 1, TF__DATA_TYPE__DT_INT32},
+    {" Unique UniqueV2 ListDiff ", "out_idx", 1, TF__DATA_TYPE__DT_INT32},
+    {" Angle ComplexAbs Dequantize Imag Real ResizeBicubic ResizeBilinear ", "Tout", 0,
      TF__DATA_TYPE__DT_FLOAT},
-    {" Complex ", 0, "Tout", TF__DATA_TYPE__DT_COMPLEX64},
-    {" FFT FFT2D FFT3D IFFT IFFT2D IFFT3D RFFT RFFT2D RFFT3D ", 0, "Tcomplex",
+    {" Complex ", "Tout", 0, TF__DATA_TYPE__DT_COMPLEX64},
+    {" FFT FFT2D FFT3D IFFT IFFT2D IFFT3D RFFT RFFT2D RFFT3D ", "Tcomplex", 0,
      TF__DATA_TYPE__DT_COMPLEX64},
-    {" IRFFT IRFFT2D IRFFT3D ", 0, "Treal", TF__DATA_TYPE__DT_FLOAT},
+    {" IRFFT IRFFT2D IRFFT3D ", "Treal", 0, TF__DATA_TYPE__DT_FLOAT},
 };
 
 static int dtype_in_attribute(const NodeDef *def, const char *name, int output) {

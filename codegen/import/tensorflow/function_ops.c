@@ -218,16 +218,16 @@ static void lower_while(Step *step) {
 }
 
 static const GraphOp OPS[] = {
-    {"PartitionedCall", 0, "output*Tout", lower_call, 0, ROLE_NONE, TAKES_OBSTACLES},
-    {"StatefulPartitionedCall", 0, "output*Tout", lower_call, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"If", 1, "output*Tout", lower_if, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"XlaIf", 1, "output*Tout", lower_if, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"StatelessIf", 1, "output*Tout", lower_if, 0, ROLE_NONE, TAKES_OBSTACLES},
-    {"Case", 1, "output*Tout", lower_case, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"StatelessCase", 1, "output*Tout", lower_case, 0, ROLE_NONE, TAKES_OBSTACLES},
-    {"While", 0, "output*T", lower_while, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"XlaWhile", 0, "output*T", lower_while, 0, ROLE_EFFECT, TAKES_OBSTACLES},
-    {"StatelessWhile", 0, "output*T", lower_while, 0, ROLE_NONE, TAKES_OBSTACLES},
+    {"PartitionedCall", "output*Tout", lower_call, 0, 0, ROLE_NONE, TAKES_OBSTACLES},
+    {"StatefulPartitionedCall", "output*Tout", lower_call, 0, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"If", "output*Tout", lower_if, 1, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"XlaIf", "output*Tout", lower_if, 1, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"StatelessIf", "output*Tout", lower_if, 1, 0, ROLE_NONE, TAKES_OBSTACLES},
+    {"Case", "output*Tout", lower_case, 1, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"StatelessCase", "output*Tout", lower_case, 1, 0, ROLE_NONE, TAKES_OBSTACLES},
+    {"While", "output*T", lower_while, 0, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"XlaWhile", "output*T", lower_while, 0, 0, ROLE_EFFECT, TAKES_OBSTACLES},
+    {"StatelessWhile", "output*T", lower_while, 0, 0, ROLE_NONE, TAKES_OBSTACLES},
 };
 
 const GraphOpFamily FUNCTION_OPS = GRAPH_OP_FAMILY(OPS);

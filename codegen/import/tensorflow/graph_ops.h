@@ -31,10 +31,10 @@ typedef struct Step Step;
 
 typedef struct GraphOp {
   const char *name;
-  int least_inputs;
   const char *outputs;       // as in OpType
   void (*lower)(Step *step); // NULL if its role says it all
-  int variant;               // tells apart the ops that share a lowering
+  int least_inputs;
+  int variant; // tells apart the ops that share a lowering
   Role role;
   unsigned flags;
 } GraphOp;

@@ -124,10 +124,11 @@ static Instruction *assemble_while(WhileBuilder *builder) {
   add_inputs(builder, builder->condition);
   scope_gather_inputs(builder->condition, builder->inputs);
   Instruction *parameter = scope_gather_inputs(body, builder->inputs);
-  InstructionList next = {0};
-  for (int i = 0; i < builder->inputs.count; i++) {
+  int count = builder->inputs.count;
+  InstructionList next = {NEW_ARRAY(body->context, Instruction *, count), count, count};
+  for (int i = 0; i < count; i++) {
     Instruction *inner = scope_find_input(body, builder->inputs.at[i].key);
-    PUSH(body->context, next, inner ? inner : build_get_tuple_element(parameter, i));
+    next.at[i] = inner ? inner : build_get_tuple_element(parameter, i);
   }
   for (int i = 0; i < builder->carried.count; i++) {
     Leaves leaves = value_leaves(builder->carried.at[i].next);

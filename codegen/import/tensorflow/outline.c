@@ -195,7 +195,9 @@ static void outline_at_level(Lowering *lowering, Computation *computation, int l
         PUSH(context, unclaimed, groups.at[i]->at[j]);
       }
     }
-    outline_selects(&outliner, unclaimed);
+    if (unclaimed.count > 0) {
+      outline_selects(&outliner, unclaimed);
+    }
   }
   computation_remove_dead(computation);
 }

@@ -125,18 +125,18 @@ static void lower_pop(Step *step) {
 }
 
 static const GraphOp OPS[] = {
-    {"TensorArrayV3", 1, "handle,flow", lower_array, 0, ROLE_NONE, 0},
-    {"TensorArrayConcatV3", 2, "value,lengths", lower_concat, 0, ROLE_NONE, 0},
-    {"TensorArrayGatherV3", 3, "value", lower_gather, 0, ROLE_NONE, 0},
-    {"TensorArrayGradV3", 2, "grad_handle,flow_out", lower_gradient, 0, ROLE_NONE, 0},
-    {"TensorArrayReadV3", 3, "value", lower_read, 0, ROLE_NONE, 0},
-    {"TensorArrayScatterV3", 4, "flow_out", lower_scatter, 0, ROLE_EFFECT, 0},
-    {"TensorArraySizeV3", 2, "size", lower_size, 0, ROLE_NONE, 0},
-    {"TensorArraySplitV3", 4, "flow_out", lower_split, 0, ROLE_EFFECT, 0},
-    {"TensorArrayWriteV3", 4, "flow_out", lower_write, 0, ROLE_EFFECT, 0},
-    {"StackV2", 1, "handle", lower_stack, 0, ROLE_NONE, 0},
-    {"StackPopV2", 1, "elem", lower_pop, 0, ROLE_EFFECT, 0},
-    {"StackPushV2", 2, "output", lower_push, 0, ROLE_EFFECT, 0},
+    {"TensorArrayV3", "handle,flow", lower_array, 1, 0, ROLE_NONE, 0},
+    {"TensorArrayConcatV3", "value,lengths", lower_concat, 2, 0, ROLE_NONE, 0},
+    {"TensorArrayGatherV3", "value", lower_gather, 3, 0, ROLE_NONE, 0},
+    {"TensorArrayGradV3", "grad_handle,flow_out", lower_gradient, 2, 0, ROLE_NONE, 0},
+    {"TensorArrayReadV3", "value", lower_read, 3, 0, ROLE_NONE, 0},
+    {"TensorArrayScatterV3", "flow_out", lower_scatter, 4, 0, ROLE_EFFECT, 0},
+    {"TensorArraySizeV3", "size", lower_size, 2, 0, ROLE_NONE, 0},
+    {"TensorArraySplitV3", "flow_out", lower_split, 4, 0, ROLE_EFFECT, 0},
+    {"TensorArrayWriteV3", "flow_out", lower_write, 4, 0, ROLE_EFFECT, 0},
+    {"StackV2", "handle", lower_stack, 1, 0, ROLE_NONE, 0},
+    {"StackPopV2", "elem", lower_pop, 1, 0, ROLE_EFFECT, 0},
+    {"StackPushV2", "output", lower_push, 2, 0, ROLE_EFFECT, 0},
 };
 
 const GraphOpFamily TENSOR_ARRAY_OPS = GRAPH_OP_FAMILY(OPS);

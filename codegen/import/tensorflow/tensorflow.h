@@ -9,7 +9,7 @@
 Module *tensorflow_import(const Input *input);
 
 void tensorflow_describe(Text *report, const Input *input);
-void tensorflow_starter_config(Text *config, const Input *input);
+void tensorflow_starter_config(Text *text, const Input *input);
 
 // The input's config, or else the one that its signature or its graph implies.
 const Tf__Config *tensorflow_config(const Input *input);

@@ -64,24 +64,24 @@ static void lower_like_resource_op(Step *step) {
 }
 
 #define REFERENCE_OP(name, output)                                                                 \
-  {name, 1, output, lower_like_resource_op, 0, ROLE_EFFECT, TAKES_REFERENCE}
+  {name, output, lower_like_resource_op, 1, 0, ROLE_EFFECT, TAKES_REFERENCE}
 
 static const GraphOp OPS[] = {
-    {"VarHandleOp", 0, "resource", lower_variable, VALUE_HANDLE, ROLE_VARIABLE, 0},
-    {"ReadVariableOp", 1, "value", lower_read, 0, ROLE_NONE, 0},
-    {"_ReadVariablesOp", 0, "values*N", lower_read, 0, ROLE_NONE, 0},
-    {"VarIsInitializedOp", 1, "is_initialized", lower_is_initialized, 0, ROLE_NONE, 0},
-    {"AssignVariableOp", 2, "", lower_assign, 0, ROLE_EFFECT, 0},
-    {"AssignAddVariableOp", 2, "", lower_update, OP_ADD, ROLE_EFFECT, 0},
-    {"AssignSubVariableOp", 2, "", lower_update, OP_SUBTRACT, ROLE_EFFECT, 0},
+    {"VarHandleOp", "resource", lower_variable, 0, VALUE_HANDLE, ROLE_VARIABLE, 0},
+    {"ReadVariableOp", "value", lower_read, 1, 0, ROLE_NONE, 0},
+    {"_ReadVariablesOp", "values*N", lower_read, 0, 0, ROLE_NONE, 0},
+    {"VarIsInitializedOp", "is_initialized", lower_is_initialized, 1, 0, ROLE_NONE, 0},
+    {"AssignVariableOp", "", lower_assign, 2, 0, ROLE_EFFECT, 0},
+    {"AssignAddVariableOp", "", lower_update, 2, OP_ADD, ROLE_EFFECT, 0},
+    {"AssignSubVariableOp", "", lower_update, 2, OP_SUBTRACT, ROLE_EFFECT, 0},
 
-    {"Variable", 0, "ref", lower_variable, VALUE_REFERENCE, ROLE_VARIABLE, 0},
-    {"VariableV2", 0, "ref", lower_variable, VALUE_REFERENCE, ROLE_VARIABLE, 0},
-    {"IsVariableInitialized", 1, "is_initialized", lower_is_initialized, 0, ROLE_NONE,
+    {"Variable", "ref", lower_variable, 0, VALUE_REFERENCE, ROLE_VARIABLE, 0},
+    {"VariableV2", "ref", lower_variable, 0, VALUE_REFERENCE, ROLE_VARIABLE, 0},
+    {"IsVariableInitialized", "is_initialized", lower_is_initialized, 1, 0, ROLE_NONE,
      TAKES_REFERENCE},
-    {"Assign", 2, "output_ref", lower_assign, 0, ROLE_EFFECT, TAKES_REFERENCE},
-    {"AssignAdd", 2, "output_ref", lower_update, OP_ADD, ROLE_EFFECT, TAKES_REFERENCE},
-    {"AssignSub", 2, "output_ref", lower_update, OP_SUBTRACT, ROLE_EFFECT, TAKES_REFERENCE},
+    {"Assign", "output_ref", lower_assign, 2, 0, ROLE_EFFECT, TAKES_REFERENCE},
+    {"AssignAdd", "output_ref", lower_update, 2, OP_ADD, ROLE_EFFECT, TAKES_REFERENCE},
+    {"AssignSub", "output_ref", lower_update, 2, OP_SUBTRACT, ROLE_EFFECT, TAKES_REFERENCE},
     REFERENCE_OP("ScatterAdd", "output_ref"),
     REFERENCE_OP("ScatterDiv", "output_ref"),
     REFERENCE_OP("ScatterMax", "output_ref"),

@@ -140,7 +140,7 @@ bool variables_need_another_attempt(const Variables *variables) {
 
 static Resource *resource_of(Lowering *lowering, Variable *variable) {
   if (!variable->resource) {
-    variable->resource = resource_create(lowering->entry, (Value){VALUE_DEAD});
+    variable->resource = resource_create(lowering->entry, (Value){.kind = VALUE_DEAD});
     variable->resource->variable = variable;
   }
   return variable->resource;
@@ -277,7 +277,7 @@ static Port port_of(const Variables *variables, const Variable *variable) {
   Context *context = variables->model->input->context;
   Port port = {variable->name, variable->resource->initial.tensor->shape, !variable->is_assigned,
                variable->stored};
-  if (variable->config_index >= 0) {
+  if (variables->config && variable->config_index >= 0) {
     size_t index = (size_t)variable->config_index;
     port.name = string_copy(context, config_variable(context, variables->config, index).name);
     port.readonly = variables->config->variable[index]->readonly;
