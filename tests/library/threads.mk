@@ -1,5 +1,6 @@
 THREAD_TESTS := library/threads runtime/thread_pool
 
+# LLVM is not instrumented, so its atomics are invisible and what they order would look like races.
 .PHONY: test-threads
 test-threads: ## run the tests of threads under ThreadSanitizer
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/tsan SANITIZE=thread OPTIMIZE='-O0 -g' \
