@@ -109,7 +109,7 @@ Instruction *computation_inline(Computation *into, Computation *callee, Instruct
 typedef Instruction *RewriteRule(Instruction *instruction, void *state);
 bool computation_rewrite(Computation *computation, RewriteRule *rule, void *state);
 
-// Rewrites every computation, callees first, and then refreshes the module.
+// Rewrites every computation of a refreshed module, callees first, and leaves it refreshed.
 bool module_rewrite(Module *module, RewriteRule *rule, void *state);
 
 // ---- Instructions

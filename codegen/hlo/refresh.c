@@ -193,6 +193,11 @@ static void hand_over(Instruction *original, Instruction *replacement, bool is_n
   }
 }
 
+static bool is_unused(const Instruction *instruction) {
+  return instruction->users.count == 0 && instruction != instruction->parent->root &&
+         instruction->opcode != OP_PARAMETER;
+}
+
 bool computation_rewrite(Computation *computation, RewriteRule *rule, void *state) {
   Context *context = computation->module->context;
   Context *scratch = context_create_child(context);
@@ -203,6 +208,7 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
   replacements.at = NEW_ARRAY(scratch, Instruction *, replacements.count);
   bool changed = false;
   bool effects_moved = false;
+  bool may_have_dead = false;
   for (int i = 0; i < replacements.count; i++) {
     Instruction *instruction = computation->instructions.at[i];
     for (int j = 0; j < instruction->operands.count; j++) {
@@ -211,6 +217,7 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
     for (int j = 0; j < instruction->control_predecessors.count; j++) {
       forward(&replacements, &instruction->control_predecessors.at[j]);
     }
+    may_have_dead |= is_unused(instruction);
     context_set_place(context, instruction->place);
     int first_new = computation->instructions.count;
     Instruction *replacement = rule(instruction, state);
@@ -230,15 +237,25 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
   forward(&replacements, &computation->root);
   context_set_place(context, place);
   context_destroy(scratch);
-  computation_remove_dead(computation);
+  // Most rewrites find nothing to do, and ordering is most of their cost.
+  if (changed || may_have_dead || computation->instructions.count > replacements.count) {
+    computation_remove_dead(computation);
+  }
   return changed;
 }
 
 bool module_rewrite(Module *module, RewriteRule *rule, void *state) {
   bool changed = false;
-  for (int i = 0, count = module->computations.count; i < count; i++) {
-    changed |= computation_rewrite(module->computations.at[i], rule, state);
+  bool shrank = false;
+  int count = module->computations.count;
+  for (int i = 0; i < count; i++) {
+    Computation *computation = module->computations.at[i];
+    int size = computation->instructions.count;
+    changed |= computation_rewrite(computation, rule, state);
+    shrank |= computation->instructions.count < size;
   }
-  module_refresh(module);
+  if (changed || shrank || module->computations.count > count) {
+    module_refresh(module);
+  }
   return changed;
 }

@@ -89,6 +89,8 @@ bool merge_duplicates(Module *module, const Settings *settings) {
     changed |= computation_rewrite(module->computations.at[i], merge, &seen);
     context_destroy(seen.key.context);
   }
-  module_refresh(module);
+  if (changed) {
+    module_refresh(module);
+  }
   return changed;
 }
