@@ -288,7 +288,8 @@ static Bytes makefile_fragment(Context *context, const char *output_prefix) {
   text_append(&text, "\nLIB =");
   print_path_flag(&text, "-L", path_folder(context, output_prefix), "");
   print_path_flag(&text, "-L", root, "/lib");
-  text_append(&text, " -lhlort -lm -pthread\nCXXFLAGS =\n");
+  // An installed tree also has a shared runtime, which the loader may not find.
+  text_append(&text, " -l:libhlort.a -lm -pthread\nCXXFLAGS =\n");
   return (Bytes){text.data, text.size};
 }
 

@@ -251,15 +251,13 @@ static Value extreme(const Math *math, Value left, Value right, bool is_maximum)
   if (math->emitter->settings->fast_math) {
     return one_way;
   }
-  // The two ways differ only at mixed zeros and at NaN, whose bits survive an or.
+  // The two ways differ only at mixed zeros and at NaN. That must not take a negative operand's
+  // sign, or a total order would sort it first.
   Value other_way = first_if_beyond(math, right, left, is_maximum);
   Value merged = combine(math, bits_of(math, one_way), is_maximum ? LLVMAnd : LLVMOr,
                          bits_of(math, other_way));
-  if (is_maximum) {
-    Value has_nan = holds(math, left, LLVMRealUNO, right);
-    merged = combine(math, merged, LLVMOr, LLVMBuildSExt(math->builder, has_nan, math->bits, ""));
-  }
-  return from_bits(math, merged);
+  return choose(math, holds(math, left, LLVMRealUNO, right), number(math, NAN),
+                from_bits(math, merged));
 }
 
 Value math_maximum(const Math *math, Value left, Value right) {

@@ -158,9 +158,9 @@ static FeatureSet rows_named(const Family *family, const char *names) {
 FeatureSet features_named(Architecture architecture, const char *names) {
   const Family *family = FAMILIES[architecture];
   FeatureSet set = rows_named(family, names);
-  for (int row = family->count - 1; row >= 0; row--) {
-    if (set >> row & 1) {
-      set |= rows_named(family, family->features[row].implies);
+  for (int row = 0; row < family->count; row++) {
+    if (words_contain(names, family->features[row].name)) {
+      set |= features_named(architecture, family->features[row].implies);
     }
   }
   return set;

@@ -136,12 +136,12 @@ static bool judge(const char *kind, int index, const unsigned char *data, size_t
     return false;
   }
   size_t step = element_size(shape, size);
-  for (size_t offset = 0; offset < size; offset += step) {
+  for (size_t position = 0; position * step < size; position++) {
     Element got = {{0}};
     Element want = {{0}};
-    memcpy(got.bytes, data + offset, step);
+    memcpy(got.bytes, data + position * step, step);
     if (fread(want.bytes, step, 1, file) != 1 || !matches(&got, &want, shape->type, settings)) {
-      printf("element %lu of ", (unsigned long)(offset / step));
+      printf("element %lu of ", (unsigned long)position);
       require(false, kind, index);
     }
   }

@@ -193,6 +193,20 @@ START_TEST(extremes_with_constants_keep_nan_and_signed_zero) {
 }
 END_TEST
 
+START_TEST(extremes_keep_nan_last_in_the_total_order) {
+  Cases cases = {.type = TYPE_F32};
+  ADD_CASES(&cases, TYPE_F32, "maximum(a, b)", "minimum(a, b)");
+  ElementKernel **kernels = test_compile_elements(cases.instructions, MACHINES[_i]);
+  float left[ELEMENT_BLOCK] = {NAN, -1};
+  float right[ELEMENT_BLOCK] = {-1, NAN};
+  for (int index = 0; index < 2; index++) {
+    float got[ELEMENT_BLOCK];
+    kernels[index]((const void *[]){left, right}, got, ELEMENT_BLOCK);
+    ck_assert(isnan(got[0]) && !signbit(got[0]) && isnan(got[1]) && !signbit(got[1]));
+  }
+}
+END_TEST
+
 START_TEST(every_half_survives_widening_and_narrowing) {
   enum { COUNT = 65568 }; // every pattern, in whole blocks
   Instruction *widen = test_parse(test_context(), "a = f16[65568] parameter(0)\n"
@@ -250,6 +264,7 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("element", EACH(matches_the_evaluator, TYPES),
                EACH(extremes_with_constants_keep_nan_and_signed_zero, FLOAT_NAMES),
+               EACH(extremes_keep_nan_last_in_the_total_order, MACHINES),
                EACH(every_half_survives_widening_and_narrowing, MACHINES),
                ONCE(clamping_to_a_constant_is_short));
 }
