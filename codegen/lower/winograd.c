@@ -34,7 +34,7 @@ typedef struct Winograd {
   LLVMValueRef first_tile;
   int64_t tile_count;
   const Panel *panel;
-  LLVMValueRef point;
+
 } Winograd;
 
 // ---- The transforms, along one axis
@@ -231,23 +231,42 @@ static int64_t product_line(const Winograd *winograd) {
   return (int64_t)winograd->panel->width * FLOAT_BYTES;
 }
 
+// The products of one panel, at one point.
+typedef struct PointProduct {
+  const Winograd *winograd;
+  LLVMValueRef inputs;
+  LLVMValueRef weights;
+  LLVMValueRef results;
+} PointProduct;
+
+static void store_products(const PointProduct *product, const RowTile *rows,
+                           const Microkernel *microkernel) {
+  Emitter *emitter = product->winograd->emitter;
+  int64_t pitch = count_points(product->winograd) * product_line(product->winograd);
+  for (int row = 0; row < rows->height; row++) {
+    for (int vector = 0; vector < microkernel->vectors; vector++) {
+      int64_t bytes = row * pitch + (int64_t)vector * microkernel->lanes * FLOAT_BYTES;
+      memory_store(emitter, TYPE_F32,
+                   address_of(emitter, product->results, rows->first_row, pitch, bytes),
+                   microkernel_result(emitter, microkernel, row, vector));
+    }
+  }
+}
+
 static void multiply_rows(const RowTile *rows, void *state) {
-  const Winograd *winograd = state;
+  const PointProduct *product = state;
+  const Winograd *winograd = product->winograd;
   Emitter *emitter = winograd->emitter;
   int64_t channels = winograd->input.at[3];
   int64_t pitch = winograd->blocking.input_pitch;
   int64_t line = product_line(winograd);
   Stretch stretch = {.steps = channels, .lhs_type = TYPE_F32, .rhs_type = TYPE_F32};
-  LLVMValueRef lhs = address_of(emitter, winograd->kernel->scratch, rows->first_row, pitch, 0);
+  LLVMValueRef lhs = address_of(emitter, product->inputs, rows->first_row, pitch, 0);
   for (int row = 0; row < rows->height; row++) {
-    stretch.lhs[row] =
-        address_of(emitter, lhs, winograd->point, channels * FLOAT_BYTES, row * pitch);
+    stretch.lhs[row] = address_of(emitter, lhs, NULL, 0, row * pitch);
   }
   stretch.lhs_stride = FLOAT_BYTES;
-  LLVMValueRef panel =
-      address_of(emitter, winograd->kernel->operands[winograd->contraction.rhs_operand],
-                 winograd->panel->first_column, count_points(winograd) * channels * FLOAT_BYTES, 0);
-  stretch.rhs = address_of(emitter, panel, winograd->point, channels * line, 0);
+  stretch.rhs = product->weights;
   stretch.rhs_stride = line;
   // Each tile of rows fetches its share of the weights of a point that is soon to come.
   int64_t shares = divide_rows(winograd->tile_count, winograd->choices->tile_rows).count;
@@ -267,15 +286,32 @@ static void multiply_rows(const RowTile *rows, void *state) {
                              .may_overread = true};
   microkernel_begin(emitter, &microkernel);
   microkernel_add(emitter, &microkernel, &stretch);
-  LLVMValueRef number =
-      index_add_scaled(emitter, winograd->point, rows->first_row, count_points(winograd));
-  for (int i = 0; i < rows->height * microkernel.vectors; i++) {
-    int row = i / microkernel.vectors;
-    int64_t vector = i % microkernel.vectors;
-    int64_t bytes = row * count_points(winograd) * line + vector * microkernel.lanes * FLOAT_BYTES;
-    memory_store(emitter, TYPE_F32, address_of(emitter, winograd->products, number, line, bytes),
-                 microkernel_result(emitter, &microkernel, row, (int)vector));
-  }
+  store_products(product, rows, &microkernel);
+}
+
+// The products get a function of their own. Beside the transforms, LLVM would keep the constants of
+// those in registers that the microkernel needs.
+static LLVMValueRef make_multiplier(const Winograd *winograd) {
+  Emitter *emitter = winograd->emitter;
+  LLVMBasicBlockRef resume = LLVMGetInsertBlock(emitter->builder);
+  LLVMTypeRef pointer = pointer_type(emitter);
+  LLVMValueRef function = function_begin(emitter, "products", LLVMVoidTypeInContext(emitter->llvm),
+                                         (LLVMTypeRef[]){pointer, pointer, pointer}, 3);
+  int64_t channels = winograd->input.at[3];
+  int64_t line = product_line(winograd);
+  CountedLoop points = loop_begin_count(emitter, count_points(winograd));
+  PointProduct product = {.winograd = winograd};
+  product.inputs =
+      address_of(emitter, LLVMGetParam(function, 0), points.index, channels * FLOAT_BYTES, 0);
+  product.weights =
+      address_of(emitter, LLVMGetParam(function, 1), points.index, channels * line, 0);
+  product.results = address_of(emitter, LLVMGetParam(function, 2), points.index, line, 0);
+  for_each_row_tile(emitter, divide_rows(winograd->tile_count, winograd->choices->tile_rows),
+                    (Task){0}, multiply_rows, &product);
+  loop_end(emitter, &points);
+  LLVMBuildRetVoid(emitter->builder);
+  LLVMPositionBuilderAtEnd(emitter->builder, resume);
+  return function;
 }
 
 typedef struct Pixel {
@@ -344,12 +380,11 @@ static void for_each_tile(const Winograd *winograd, void (*emit)(const Winograd 
 static void emit_panel(const Panel *panel, void *state) {
   Winograd *winograd = state;
   winograd->panel = panel;
-  CountedLoop points = loop_begin_count(winograd->emitter, count_points(winograd));
-  winograd->point = points.index;
-  for_each_row_tile(winograd->emitter,
-                    divide_rows(winograd->tile_count, winograd->choices->tile_rows), (Task){0},
-                    multiply_rows, winograd);
-  loop_end(winograd->emitter, &points);
+  LLVMValueRef weights = address_of(
+      winograd->emitter, winograd->kernel->operands[winograd->contraction.rhs_operand],
+      panel->first_column, count_points(winograd) * winograd->input.at[3] * FLOAT_BYTES, 0);
+  call_function(winograd->emitter, make_multiplier(winograd),
+                (LLVMValueRef[]){winograd->kernel->scratch, weights, winograd->products}, 3);
   for_each_tile(winograd, finish_tile);
 }
 

@@ -140,7 +140,7 @@ static bool is_legal_tile(const Contraction *contraction, const Settings *settin
   }
   // The shorter side is held in registers while the longer streams past.
   bool fuses = target->has_fma && type_is_float(contraction->type);
-  int64_t needed = (int64_t)rows * vectors + minimum(rows, vectors) + (fuses ? 1 : 2);
+  int64_t needed = (int64_t)rows * vectors + minimum(rows, vectors) + (fuses ? 1 : 3);
   return rows == 1 && settings->shares_weights ? true
                                                : needed <= maximum(target->register_count, 4);
 }
