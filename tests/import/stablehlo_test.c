@@ -243,6 +243,7 @@ static const Row errors[] = {
     {"%r = stablehlo.iota : !v", "!v", "needs the attribute 'iota_dimension'"},
     {"%r = stablehlo.reverse %v, dims = 0 : !v", "!v", "expected a list of integers"},
     {"%r = stablehlo.compare XX, %v, %v : (!v, !v) -> !v", "!v", "a value such as EQ"},
+    {"%r = stablehlo.abs %v -> !v", "!v", "expected a number, but found '-'"},
     {"%r = tf.Relu %v : !v", "!v", "unsupported op 'tf.Relu'"},
     {"%r = chlo.lgamma %v : !v -> !v", "!v", "not defined on s32"},
     {"%r = chlo.square %v : !v -> !m", "!m", "its type must be s32[3]"},

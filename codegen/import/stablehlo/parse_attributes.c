@@ -174,7 +174,7 @@ static void parse_untyped(MlirParser *parser, MlirAttribute *attribute) {
   } else if (is_digit(next) || next == '-') {
     attribute->kind = MLIR_NUMBER;
     do { // a plus sign can only be an exponent's
-      scanner_advance(scanner, scanner_word_size(scanner));
+      scanner_word(scanner, "a number");
     } while (scanner_accept(scanner, "+"));
   } else if (next == '<') {
     scanner_skip_group(scanner);

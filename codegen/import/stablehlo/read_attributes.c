@@ -98,19 +98,19 @@ const MlirAttribute *constant_operand(const Frame *frame, int number) {
 
 typedef struct PlainAttribute {
   const char *opcode; // in HLO text
-  Presence presence;
   const char *name;
   const char *pretty;
+  Presence presence;
   AttributeKind kind;
   size_t offset;
   const char *const *words;
 } PlainAttribute;
 
 #define FIELD(opcode, presence, name, pretty, kind, field)                                         \
-  {opcode, PRESENCE_##presence, name, pretty, ATTRIBUTE_##kind, offsetof(FlatAttributes, field),   \
+  {opcode, name, pretty, PRESENCE_##presence, ATTRIBUTE_##kind, offsetof(FlatAttributes, field),   \
    NULL}
 #define CHOICE(opcode, name, pretty, field, words)                                                 \
-  {opcode, PRESENCE_REQUIRED, name, pretty, ATTRIBUTE_ENUM, offsetof(FlatAttributes, field), words}
+  {opcode, name, pretty, PRESENCE_REQUIRED, ATTRIBUTE_ENUM, offsetof(FlatAttributes, field), words}
 
 static const char *const algorithm_words[] = {"DEFAULT", "THREE_FRY", "PHILOX", NULL};
 static const char *const distribution_words[] = {"UNIFORM", "NORMAL", NULL};

@@ -56,7 +56,7 @@ static inline int hex_digit_value(char c) {
 
 // The next character, or 0 at the end.
 static inline char scanner_peek(const Scanner *scanner) {
-  return scanner->at < scanner->end ? *scanner->at : '\0';
+  return *(scanner->at < scanner->end ? scanner->at : "");
 }
 
 void scanner_advance(Scanner *scanner, size_t count); // takes this many characters as a token
