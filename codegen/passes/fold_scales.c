@@ -146,7 +146,7 @@ static Affine compose_at(const Chain *chain, const View *constants, const Dims *
 
 // Returns false if a scale or a bias is too extreme to fold.
 static bool compose(const Chain *chain, Literal *scales, Literal *biases) {
-  View constants[MAX_STEPS];
+  View constants[MAX_STEPS] = {0};
   for (int i = 0; i < chain->step_count; i++) {
     constants[i] = step_constant(chain->steps[i]);
   }

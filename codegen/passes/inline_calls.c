@@ -14,16 +14,18 @@ static Instruction *inline_body(Computation *into, const Instruction *call,
   Context *scratch = context_create_child(into->module->context);
   const Computation *callee = call->called.at[0];
   Instruction **clones = NEW_ARRAY(scratch, Instruction *, callee->instructions.count);
+  for (int i = 0; i < arguments.count; i++) {
+    clones[i] = arguments.at[i];
+  }
   InstructionList operands = {0};
-  for (int i = 0; i < callee->instructions.count; i++) {
+  for (int i = arguments.count; i < callee->instructions.count; i++) {
     const Instruction *original = callee->instructions.at[i];
     operands.count = 0;
     for (int j = 0; j < original->operands.count; j++) {
       PUSH(scratch, operands, clones[operand_of(original, j)->position]);
     }
-    clones[i] = original->opcode == OP_PARAMETER ? arguments.at[original->attributes.number]
-                : is_call(original)              ? inline_body(into, original, operands)
-                                                 : instruction_clone(into, original, operands);
+    clones[i] = is_call(original) ? inline_body(into, original, operands)
+                                  : instruction_clone(into, original, operands);
   }
   Instruction *root = clones[callee->root->position];
   context_destroy(scratch);

@@ -90,6 +90,7 @@ static Instruction *build_placeholder(Computation *computation, const Shape *sha
 static Instruction *pack_from(Computation *computation, const Shape *shape, InstructionList leaves,
                               int *next) {
   if (shape->type != TYPE_TUPLE) {
+    INVARIANT(computation->module->context, *next < leaves.count);
     Instruction *leaf = leaves.at[(*next)++];
     return leaf ? leaf : build_placeholder(computation, shape);
   }

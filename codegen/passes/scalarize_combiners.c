@@ -83,8 +83,8 @@ static Instruction *combine_in_loop(const Instruction *op, InstructionList resul
   }
   InstructionList combined = call(target->parent, op->called.at[0], arguments);
   for (int i = 0; i < count; i++) {
-    Instruction *value = build_select(applies, combined.at[i], arguments.at[i]);
-    values[i] = store(values[i], target, build_convert(value, type_of(values[i])));
+    Instruction *value = build_convert(combined.at[i], type_of(values[i]));
+    values[i] = store(values[i], target, build_select(applies, value, load(values[i], target)));
   }
   state = counted_loop_end(&loop);
   for (int i = 0; i < count; i++) {

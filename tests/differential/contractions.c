@@ -165,7 +165,7 @@ void add_convolution(Scope *scope) {
   }
   Window window = random_kernel_window(scope, rank - 2);
   int64_t groups = axes.feature_group_count * axes.batch_group_count;
-  int64_t room = 2 * WORK_PER_ELEMENT * scope->generator->max_elements /
+  int64_t room = scope->generator->max_elements * 2 * WORK_PER_ELEMENT /
                  input.at->shape->element_count / dims_product(window.sizes);
   Dims sizes = window.sizes;
   sizes.at[sizes.count++] = features / axes.feature_group_count;

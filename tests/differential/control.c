@@ -10,6 +10,7 @@ static ValueList choose_inputs(Scope *scope) {
     Value input = bounded(scope, exact_value(scope, ALL_KINDS), CARRIED_BOUND);
     PUSH(scope->generator->context, inputs, input);
   }
+  INVARIANT(scope->generator->context, inputs.count > 0);
   return inputs;
 }
 
@@ -18,6 +19,7 @@ static InstructionList instructions_of(Scope *scope, ValueList values) {
   for (int i = 0; i < values.count; i++) {
     PUSH(scope->generator->context, instructions, values.at[i].at);
   }
+  INVARIANT(scope->generator->context, instructions.count > 0);
   return instructions;
 }
 
@@ -53,6 +55,7 @@ static Scope open_scope(Scope *outer, const char *name, const Shape *parameter) 
                  .computation = computation_create(outer->generator->module, name),
                  .depth = outer->depth + 1};
   keep_leaves(&inner, build_parameter(inner.computation, parameter));
+  INVARIANT(outer->generator->context, inner.values.count > 0);
   return inner;
 }
 
