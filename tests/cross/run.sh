@@ -53,13 +53,18 @@ add_suite() {
         }')
 }
 
-compile_model() {
-  local config=()
-  if [[ -f ${1%/*}/config.pbtxt ]]; then
-    config=("--config=${1%/*}/config.pbtxt")
+# Of a case's own flags, only those that say what the function is apply here.
+compile_model() (
+  cd "${1%/*}"
+  local inputs=()
+  if [[ -f flags.txt ]]; then
+    mapfile -t inputs < <(grep -oE -- '--(state|bind|batch_size|input_shape)=[^ ]+' flags.txt)
   fi
-  "$hlocc" "$1" "${config[@]}" "${flags[@]}" "${more_flags[@]}" -o "$folder/model"
-}
+  if [[ -f config.pbtxt ]]; then
+    inputs+=(--config=config.pbtxt)
+  fi
+  "$hlocc" "$1" "${inputs[@]}" "${flags[@]}" "${more_flags[@]}" -o "$folder/model"
+)
 
 fits() {
   ((${#limits[@]} == 0)) || printf '#include "model.h"\nchar fits[%s ? 1 : -1];\n' \
