@@ -77,7 +77,8 @@ def write_samples(layers: Layers, images: np.ndarray, labels: np.ndarray) -> Non
     (FOLDER / "guesses.txt").write_text("".join(f"That looks like a {x}.\n" for x in guesses))
     lines = [
         "// One image of each digit that the classifier was not trained on. Written by train.py.",
-        '// From "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak (CC BY 4.0).',
+        '// From "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak '
+        "(CC BY 4.0).",
         "// clang-format off",
         "static const unsigned char samples[10][8][8] = {",
     ]

@@ -20,7 +20,7 @@ def lowpass(sections: jax.Array, state: jax.Array, block: jax.Array) -> tuple[ja
 
     def step(delays: jax.Array, x: jax.Array) -> tuple[jax.Array, jax.Array]:
         updated = []
-        for (b0, b1, b2, _, a1, a2), (first, second) in zip(sections, delays):
+        for (b0, b1, b2, _, a1, a2), (first, second) in zip(sections, delays, strict=True):
             y = b0 * x + first
             updated.append([b1 * x - a1 * y + second, b2 * x - a2 * y])
             x = y

@@ -125,8 +125,10 @@ def main() -> None:
             args = [sample(bounds, dtype, count, random) for bounds in ranges]
             if op == "Polygamma":
                 args[0] = args[0].round()
-            wanted = (reference(*map(mp.mpf, map(float, point))) for point in zip(*args))
-            results = zip(run(op, type_name, args, command), wanted)
+            wanted = (
+                reference(*map(mp.mpf, map(float, point))) for point in zip(*args, strict=True)
+            )
+            results = zip(run(op, type_name, args, command), wanted, strict=True)
             worst.append(f"{max(ulps(got, want, floor) for got, want in results):.1f}")
         domain = "; ".join(f"{low:g} to {high:g}" for low, high in ranges)
         print(f"| {op}{' †' if floor else ''} | {domain} | {' | '.join(worst)} |", flush=True)
