@@ -238,9 +238,11 @@ static void point_at_upcoming(const Product *product, Stretch *stretch) {
   Emitter *emitter = product->emitter;
   const Contraction *contraction = &product->contraction;
   int64_t tiles = divide_rows(contraction->rows, product->choices->tile_rows).count;
+  tiles = ceiling_divide(tiles,
+                         product->blocking.sharing == SHARE_ROWS ? product->kernel->task.count : 1);
   int64_t l2_bytes = emitter->settings->target->l2_bytes;
   if (!contraction->weights || tiles < 2 || l2_bytes == 0 ||
-      packed_bytes(product, contraction->columns) < l2_bytes / 4) {
+      packed_bytes(product, contraction->columns) < l2_bytes / 64) {
     return;
   }
   int64_t steps = contraction->taps * contraction->depth;
@@ -249,7 +251,9 @@ static void point_at_upcoming(const Product *product, Stretch *stretch) {
   stretch->upcoming_stride = ceiling_divide(panel_bytes, steps * tiles);
   LLVMValueRef within =
       LLVMBuildSub(emitter->builder, product->panel->number, product->block_begin, "");
-  LLVMValueRef turn = index_add_scaled(emitter, within, product->rows->number, panels);
+  LLVMValueRef share =
+      LLVMBuildURem(emitter->builder, product->rows->number, index_constant(emitter, tiles), "");
+  LLVMValueRef turn = index_add_scaled(emitter, within, share, panels);
   LLVMValueRef step = index_add_scaled(emitter, index_add_scaled(emitter, NULL, turn, steps),
                                        offset_index(product, product->tap), contraction->depth);
   LLVMValueRef blocks_left =

@@ -9,9 +9,9 @@
 
 enum {
   CACHE_LINE = 64,
-  TASK_CYCLES = 12000,        // less work than this does not pay for waking a thread
+  TASK_CYCLES = 8000,         // less work than this does not pay for waking a thread
   SHARED_PANEL_BYTES = 64,    // a width that every vector size divides
-  MEMORY_BYTES_PER_CYCLE = 6, // at which weights stream in
+  MEMORY_BYTES_PER_CYCLE = 4, // at which weights stream in
   FEWEST_WINOGRAD_CHANNELS = 8,
   MAX_SCRATCH_BYTES = 1 << 24,
 };
@@ -45,7 +45,7 @@ static Sharing choose_sharing(const Contraction *contraction, const Blocking *bl
                               const KernelChoices *choices) {
   int tasks = choices->task_count > 0 ? choices->task_count : 1;
   bool repeats_packing = choices->algorithm == KERNEL_TILED && !contraction->weights;
-  bool prefers_panels = repeats_packing || contraction->columns > 2 * blocking->rows;
+  bool prefers_panels = repeats_packing || contraction->columns > blocking->rows;
   double by_batch = balance(contraction->batch, tasks);
   int64_t row_parts = blocking->output_side > 0
                           ? blocking->blocks.count
@@ -194,6 +194,11 @@ static double product_cycles(const Contraction *contraction, const Target *targe
   return cycles * (whole_panels > 0 && contraction->columns % width ? 1.01 : 1);
 }
 
+// Prefetching hides most of the shorter behind the longer.
+static double overlap(double computing, double loading) {
+  return fmax(computing, loading) + 0.2 * fmin(computing, loading);
+}
+
 static double winograd_cycles(const Contraction *contraction, const Target *target,
                               const KernelChoices *choices, const Blocking *blocking) {
   int64_t channels = size_of(operand_of(contraction->instruction, 0), 3);
@@ -207,16 +212,17 @@ static double winograd_cycles(const Contraction *contraction, const Target *targ
   double vectors = (double)(ceiling_divide(channels, blocking->lanes) +
                             ceiling_divide(contraction->columns, blocking->lanes));
   double transforms = (double)blocking->rows * (2.5 * vectors + 2);
-  // The weights come once from memory, and for each further block from the cache.
-  double weight_bytes = (double)(channels * contraction->columns * 4);
-  double passes = (double)blocks.count;
-  double streaming = weight_bytes / MEMORY_BYTES_PER_CYCLE;
-  double rereading = weight_bytes * (double)points > (double)target->l2_bytes / 2
-                         ? (passes - 1) * weight_bytes / 128
-                         : 0;
+  // The weights come from memory, and for each further block from the nearest cache that can hold
+  // them. Only a few megabytes of the last one can be counted on, since other cores share it.
+  int64_t weight_bytes = channels * contraction->columns * type_size(contraction->type);
+  double streaming = (double)weight_bytes / MEMORY_BYTES_PER_CYCLE;
+  double again = weight_bytes * points > 8 * target->l2_bytes   ? streaming
+                 : weight_bytes * points > target->l2_bytes / 2 ? streaming / 4
+                                                                : 0;
   bool spills = blocking->task_scratch_bytes > target->l2_bytes * 5 / 8;
-  return (double)points * (fmax(products * (spills ? 1.06 : 1), streaming) + 0.2 * streaming +
-                           rereading + transforms);
+  double block = products * (spills ? 1.06 : 1) / (double)blocks.count;
+  return (double)points * (overlap(block, streaming) +
+                           (double)(blocks.count - 1) * overlap(block, again) + transforms);
 }
 
 static double estimate_cycles(const Contraction *contraction, const Target *target,
@@ -238,6 +244,7 @@ static double estimate_cycles(const Contraction *contraction, const Target *targ
   } else if (!contraction->weights) {
     cycles += 2 * rhs_vectors;
   } else {
+    // Tiles are compared as if their weights were in the cache, since that is when they matter.
     cycles += 0.2 * (double)panel_bytes(contraction, contraction->columns) / MEMORY_BYTES_PER_CYCLE;
   }
   return cycles * (double)contraction->batch;
