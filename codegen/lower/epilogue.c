@@ -1,5 +1,6 @@
 #include "lower/epilogue.h"
 
+#include "base/arithmetic.h"
 #include "lower/memory.h"
 
 Counter counter_create(Terms *terms, int64_t extent) {
@@ -57,7 +58,20 @@ typedef struct Storing {
   const Epilogue *epilogue;
   SumSource *sum;
   void *state;
+  int interleave;
 } Storing;
+
+// As many of the sums, from this vector on, as the column's binding has lanes for.
+static LLVMValueRef join_sums(const Storing *storing, int vector) {
+  Tile *tile = storing->tile;
+  int row = counter_copy(tile, storing->epilogue->row);
+  LLVMValueRef sums = storing->sum(row, vector, storing->state);
+  while (value_lanes(sums) < tile_lanes(tile, storing->epilogue->sum->variables)) {
+    vector++;
+    sums = value_join(tile->emitter, sums, storing->sum(row, vector, storing->state));
+  }
+  return sums;
+}
 
 static void store_run(int first_vector, void *state) {
   const Storing *storing = state;
@@ -65,8 +79,7 @@ static void store_run(int first_vector, void *state) {
   Tile *tile = storing->tile;
   do {
     int vector = first_vector + counter_copy(tile, epilogue->column);
-    tile_set(tile, epilogue->sum,
-             storing->sum(counter_copy(tile, epilogue->row), vector, storing->state));
+    tile_set(tile, epilogue->sum, join_sums(storing, vector * storing->interleave));
   } while (tile_next_copy(tile, epilogue->sum->variables));
   memory_store_tile(tile, epilogue->result, epilogue->destination, epilogue->value,
                     epilogue->sum->variables);
@@ -74,6 +87,7 @@ static void store_run(int first_vector, void *state) {
 
 void epilogue_store(Tile *tile, const Epilogue *epilogue, const Panel *panel, int lanes,
                     SumSource *sum, void *state) {
-  for_each_vector_run(tile, epilogue, panel, lanes, store_run,
-                      &(Storing){tile, epilogue, sum, state});
+  int interleave = lanes > 1 ? (int)minimum(tile->interleave, MAX_LANES / lanes) : 1;
+  for_each_vector_run(tile, epilogue, panel, lanes * interleave, store_run,
+                      &(Storing){tile, epilogue, sum, state, interleave});
 }

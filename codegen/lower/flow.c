@@ -136,6 +136,13 @@ LLVMValueRef value_overlay(Emitter *emitter, LLVMValueRef narrow, LLVMValueRef w
   return value_shuffle(emitter, widened, wide, picks, lanes);
 }
 
+LLVMValueRef value_join(Emitter *emitter, LLVMValueRef first, LLVMValueRef second) {
+  int lanes = value_lanes(first) + value_lanes(second);
+  LLVMValueRef mask = lane_steps(LLVMInt32TypeInContext(emitter->llvm), lanes, 0, 1);
+  second = value_overlay(emitter, second, LLVMGetPoison(LLVMTypeOf(first)));
+  return LLVMBuildShuffleVector(emitter->builder, first, second, mask, "");
+}
+
 LLVMValueRef function_begin(Emitter *emitter, const char *name, LLVMTypeRef result,
                             LLVMTypeRef *parameters, int count) {
   LLVMTypeRef type = LLVMFunctionType(result, parameters, (unsigned)count, 0);

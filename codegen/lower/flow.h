@@ -39,6 +39,9 @@ LLVMValueRef value_shuffle(Emitter *emitter, LLVMValueRef first, LLVMValueRef se
 // Lanes first, first + step, and so on.
 LLVMValueRef value_every(Emitter *emitter, LLVMValueRef vector, int first, int step, int lanes);
 
+// The lanes of `first`, then those of `second`, which has no more.
+LLVMValueRef value_join(Emitter *emitter, LLVMValueRef first, LLVMValueRef second);
+
 // `wide` with its first lanes replaced by those of `narrow`.
 LLVMValueRef value_overlay(Emitter *emitter, LLVMValueRef narrow, LLVMValueRef wide);
 

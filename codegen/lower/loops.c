@@ -61,8 +61,19 @@ static int choose_task_variable(const Tile *tile, const Nest *nest) {
   return best;
 }
 
+// A window has better uses for the registers than wider vectors.
+static bool has_window(const Terms *terms) {
+  for (int i = 0; i < terms->all.count; i++) {
+    if (terms->all.at[i]->reduction && terms->all.at[i]->reduction->is_window) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void emit_formula(Emitter *emitter, const Kernel *kernel, const Formula *formula) {
   Tile *tile = tile_create(emitter, formula->terms, kernel->operands);
+  tile->lanes *= has_window(formula->terms) ? 1 : tile->interleave;
   Nest nest = {.variables = formula->variables,
                .tiling = tiling_for_formula(tile, formula),
                .guards = formula->guards,

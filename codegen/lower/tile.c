@@ -6,7 +6,9 @@
 #include "lower/element.h"
 #include "lower/memory.h"
 #include "lower/reduction.h"
-#include "target/contraction.h"
+#include "target/cost.h"
+
+enum { INTERLEAVED_VECTORS = 4 };
 
 static bool fits_32_bits(Range range) {
   return range.low > INT32_MIN && range.high < INT32_MAX;
@@ -17,14 +19,21 @@ Tile *tile_create(Emitter *emitter, Terms *terms, const LLVMValueRef *operands) 
   *tile = (Tile){.emitter = emitter, .terms = terms, .operands = operands};
   int64_t widest = 1;
   bool is_small = true;
+  bool has_function = false;
   for (int i = 0; i < terms->all.count; i++) {
     const Term *term = terms->all.at[i];
     if (term->variables) {
       widest = maximum(widest, type_size(accumulator_type(term->type)));
     }
+    has_function |= term->kind == TERM_APPLY && term->variables &&
+                    element_cost(term->instruction) >= FUNCTION_COST;
     is_small &= term->extent < INT32_MAX && fits_32_bits(affine_range(term->index));
   }
   tile->lanes = (int)maximum(emitter->settings->target->vector_bytes / widest, 1);
+  // The steps of a polynomial wait on one another. LLVM splits a vector that is too wide op by op,
+  // which leaves several such chains side by side for the processor to overlap.
+  bool interleaves = has_function && tile->lanes > 1 && !emitter->settings->optimize_size;
+  tile->interleave = interleaves ? (int)minimum(INTERLEAVED_VECTORS, MAX_LANES / tile->lanes) : 1;
   tile->lane_index = is_small ? LLVMInt32TypeInContext(emitter->llvm) : index_type(emitter);
   return tile;
 }

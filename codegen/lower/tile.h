@@ -25,6 +25,7 @@ typedef struct Tile {
   Terms *terms;
   const LLVMValueRef *operands; // the kernel's pointers
   int lanes;                    // in a whole vector of the widest type in use
+  int interleave;               // how many vectors to take as one
   Binding bindings[MAX_VARIABLES];
   int copy[MAX_VARIABLES]; // the copy being evaluated
   VariableSet bound;

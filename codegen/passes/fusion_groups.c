@@ -374,16 +374,16 @@ static bool reads_updated_array(const Instruction *view, PathList paths) {
 
 static bool should_fuse_edges(const Instruction *instruction, PathList paths) {
   const Path *path = paths.at[0];
-  if (paths.count > 1 || path->group->contraction) {
+  if (!in_one_group(paths) || path->group->contraction) {
     return false;
   }
   if (instruction->opcode == OP_PAD) {
     const Padding *padding = instruction->attributes.padding;
     bool is_dilated = !dims_equal(padding->interior, dims_filled(padding->interior.count, 0));
-    return path->evaluations <= (is_dilated ? 0 : 4) * count_of(instruction);
+    return !is_dilated && total_evaluations(paths) <= MAX_PATHS * count_of(instruction);
   }
   // Elsewhere than along the innermost loop, every operand is computed for every element.
-  return instruction->operands.count <= MAX_CONCATENATED &&
+  return paths.count == 1 && instruction->operands.count <= MAX_CONCATENATED &&
          path->evaluations <= count_of(instruction) &&
          instruction->attributes.number >= last_long_axis(dims_of(instruction));
 }

@@ -212,17 +212,19 @@ static double winograd_cycles(const Contraction *contraction, const Target *targ
   double vectors = (double)(ceiling_divide(channels, blocking->lanes) +
                             ceiling_divide(contraction->columns, blocking->lanes));
   double transforms = (double)blocking->rows * (2.5 * vectors + 2);
-  // The weights come from memory, and for each further block from the nearest cache that can hold
-  // them. Only a few megabytes of the last one can be counted on, since other cores share it.
+  // Each block reads all the weights, from the nearest cache that can hold them. Only a few
+  // megabytes of the last one can be counted on, since other cores share it.
   int64_t weight_bytes = channels * contraction->columns * type_size(contraction->type);
-  double streaming = (double)weight_bytes / MEMORY_BYTES_PER_CYCLE;
-  double again = weight_bytes * points > 8 * target->l2_bytes   ? streaming
-                 : weight_bytes * points > target->l2_bytes / 2 ? streaming / 4
-                                                                : 0;
+  double loading = (double)weight_bytes / MEMORY_BYTES_PER_CYCLE;
+  if (weight_bytes * points <= 8 * target->l2_bytes) {
+    loading /= weight_bytes * points > target->l2_bytes / 2 ? 4 : 16;
+  }
   bool spills = blocking->task_scratch_bytes > target->l2_bytes * 5 / 8;
-  double block = products * (spills ? 1.06 : 1) / (double)blocks.count;
-  return (double)points * (overlap(block, streaming) +
-                           (double)(blocks.count - 1) * overlap(block, again) + transforms);
+  double cycles = overlap(products * (spills ? 1.06 : 1), loading * (double)blocks.count);
+  // Scratch takes arena, so a large one must win by a margin.
+  double activations = (double)(contraction->rows * (channels + contraction->columns));
+  double scratch = (double)blocking->task_scratch_bytes * choices->task_count / sizeof(float);
+  return (double)points * (cycles + transforms) * (1 + 0.04 * scratch / activations);
 }
 
 static double estimate_cycles(const Contraction *contraction, const Target *target,
@@ -244,7 +246,7 @@ static double estimate_cycles(const Contraction *contraction, const Target *targ
   } else if (!contraction->weights) {
     cycles += 2 * rhs_vectors;
   } else {
-    // Tiles are compared as if their weights were in the cache, since that is when they matter.
+    // The same for every tile, so this counts only against Winograd.
     cycles += 0.2 * (double)panel_bytes(contraction, contraction->columns) / MEMORY_BYTES_PER_CYCLE;
   }
   return cycles * (double)contraction->batch;

@@ -21,14 +21,14 @@ int element_cost(const Instruction *instruction) {
   case OP_TANH:
   case OP_ERF:
   case OP_REMAINDER:
-    return 20;
+    return FUNCTION_COST;
   case OP_SINE:
   case OP_COSINE:
   case OP_TAN:
   case OP_ATAN2:
   case OP_CBRT:
   case OP_POWER:
-    return 40;
+    return 2 * FUNCTION_COST;
   default:
     return is_pointwise(instruction) ? 1 : 0;
   }

@@ -7,6 +7,7 @@
 
 // About how many simple vector instructions an elementwise op is worth.
 int element_cost(const Instruction *instruction);
+enum { FUNCTION_COST = 20 }; // the least for one such as exp or tanh
 
 // The arithmetic that a kernel stands for, with a multiply-add as two and as if it used no
 // Winograd, and the bytes of its operands and results.

@@ -148,6 +148,20 @@ START_TEST(reads_operands_through_views) {
 }
 END_TEST
 
+// Whole, partial and odd numbers of vectors, which a function's epilogue takes several at a time.
+static const int activated_columns[] = {5, 16, 29, 100};
+
+START_TEST(activations_match) {
+  int columns = activated_columns[_i];
+  test_compiled_matches(string_printf(test_context(),
+                                      "x = f32[%d,9] parameter(0)\n w = f32[9,%d] parameter(1)\n"
+                                      "d = f32[%d,%d] " DOT("1", "0") "\n t = f32[%d,%d] tanh(d)",
+                                      1 + 6 * (_i % 3), columns, 1 + 6 * (_i % 3), columns,
+                                      1 + 6 * (_i % 3), columns),
+                        (CompileTest){0});
+}
+END_TEST
+
 START_TEST(packs_weights_from_the_left) {
   static const char *const columns[] = {"1", "3"};
   for (size_t i = 0; i < COUNT_OF(columns); i++) {
@@ -163,6 +177,6 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("contraction", EACH(tiles_match, layers),
                EACH(tiles_match_in_place, in_place_layers), EACH(winograd_matches, variants),
-               EACH(compact_code_matches, layers), ONCE(reads_operands_through_views),
-               ONCE(packs_weights_from_the_left));
+               EACH(compact_code_matches, layers), EACH(activations_match, activated_columns),
+               ONCE(reads_operands_through_views), ONCE(packs_weights_from_the_left));
 }

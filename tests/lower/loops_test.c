@@ -27,6 +27,7 @@ static const char *const programs[] = {
             "a = f32[4,92] add(c, z)"),
     PROGRAM("x = f32[4,21] parameter(0)\n n = f32[4,21] negate(x)\n"
             "c = f32[4,42] concatenate(x, n), dimensions={1}"),
+    STENCIL,
     // Indices that come at run time, some of them out of range.
     PROGRAM("x = f32[6,40] parameter(0)\n i = s32[] parameter(1)\n j = s32[] parameter(2)\n"
             "d = f32[2,33] dynamic-slice(x, i, j), dynamic_slice_sizes={2,33}\n"

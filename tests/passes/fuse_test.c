@@ -38,6 +38,8 @@ static const struct {
              "b = f32[9,1,64] broadcast(r), dimensions={1,2}\n c = f32[9,64] reshape(b)\n d = "
              "f32[9,64] subtract(x, c)"),
      "slice subtract "},
+    // A stencil reads through its padding.
+    {STENCIL, "add "},
     // Stored arrays that lie end to end are left to the planner.
     {PROGRAM("x = f32[9,64] parameter(0)\n c = f32[18,64] concatenate(x, x), dimensions={0}"), ""},
 };

@@ -25,6 +25,13 @@
           "sb = f32[" rows "," columns "] broadcast(s), dimensions={0}\n"                          \
           "q = f32[" rows "," columns "] divide(e, sb)")
 
+#define STENCIL                                                                                    \
+  PROGRAM("x = f32[9,45] parameter(0)\n p = f32[11,47] pad(x, zero), padding=1_1x1_1\n"            \
+          "a = f32[9,45] slice(p), slice={[0:9], [1:46]}\n"                                        \
+          "b = f32[9,45] slice(p), slice={[1:10], [2:47]}\n"                                       \
+          "c = f32[9,45] slice(p), slice={[2:11], [0:45]}\n"                                       \
+          "d = f32[9,45] add(a, b)\n e = f32[9,45] add(d, c)")
+
 #define NBODY                                                                                      \
   PROGRAM("p = f32[70,3] parameter(0)\n"                                                           \
           "a = f32[70,70,3] broadcast(p), dimensions={1,2}\n"                                      \
