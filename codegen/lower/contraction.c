@@ -286,6 +286,15 @@ static LLVMValueRef take_sum(int row, int vector, void *state) {
   return microkernel_result(product->emitter, &product->microkernel, row, vector);
 }
 
+// Code that computes little of the result is not worth the time and space of unrolling.
+static bool is_rare(const Product *product) {
+  int64_t rows = product->rows->highest_row - product->rows->lowest_row + product->rows->height;
+  int64_t columns =
+      product->panel->highest_column - product->panel->lowest_column + product->panel->width;
+  return product->rows->height > 1 &&
+         8 * rows * columns < product->contraction.rows * product->contraction.columns;
+}
+
 static void multiply_panel(const Panel *panel, void *state) {
   Product *product = state;
   product->panel = panel;
@@ -293,7 +302,7 @@ static void multiply_panel(const Panel *panel, void *state) {
                                        .rows = product->rows->height,
                                        .columns = panel->width,
                                        .lanes = product->blocking.lanes,
-                                       .unroll = product->choices->unroll,
+                                       .unroll = is_rare(product) ? 1 : product->choices->unroll,
                                        .may_overread = product->choices->algorithm == KERNEL_TILED};
   microkernel_begin(product->emitter, &product->microkernel);
   nest_emit(product->tile, &(Nest){.variables = product->taps,

@@ -165,6 +165,13 @@ LLVMValueRef call_function(Emitter *emitter, LLVMValueRef function, LLVMValueRef
                         (unsigned)count, "");
 }
 
+LLVMValueRef call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef overload,
+                            LLVMValueRef *arguments, int count) {
+  unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+  return call_function(emitter, LLVMGetIntrinsicDeclaration(emitter->module, id, &overload, 1),
+                       arguments, count);
+}
+
 static LLVMValueRef current_function(Emitter *emitter) {
   return LLVMGetBasicBlockParent(LLVMGetInsertBlock(emitter->builder));
 }
@@ -219,12 +226,29 @@ CountedLoop loop_begin_count(Emitter *emitter, int64_t count) {
   return loop_begin(emitter, index_constant(emitter, 0), index_constant(emitter, count), 1);
 }
 
+// LLVM's strength reduction would take a third of the compile, and only some innermost loops gain
+// from it. It cannot see through llvm.expect, which
+// generates no code.
+static void hide_index(Emitter *emitter, const CountedLoop *loop) {
+  LLVMBasicBlockRef resume = LLVMGetInsertBlock(emitter->builder);
+  LLVMPositionBuilder(emitter->builder, loop->body, LLVMGetNextInstruction(loop->index));
+  LLVMValueRef arguments[] = {loop->index, integer_like(loop->index, 0)};
+  LLVMValueRef hidden =
+      call_intrinsic(emitter, "llvm.expect", LLVMTypeOf(loop->index), arguments, 2);
+  LLVMReplaceAllUsesWith(loop->index, hidden);
+  LLVMSetOperand(hidden, 0, loop->index);
+  LLVMPositionBuilderAtEnd(emitter->builder, resume);
+}
+
 void loop_end(Emitter *emitter, const CountedLoop *loop) {
   if (!loop->body) {
     return;
   }
   LLVMBuilderRef builder = emitter->builder;
   LLVMBasicBlockRef last = LLVMGetInsertBlock(builder);
+  if (last != loop->body || loop->keeps_addresses) {
+    hide_index(emitter, loop);
+  }
   LLVMValueRef next =
       LLVMBuildNSWAdd(builder, loop->index, integer_like(loop->index, loop->step), "");
   LLVMAddIncoming(loop->index, &next, &last, 1);

@@ -53,6 +53,8 @@ LLVMValueRef function_begin(Emitter *emitter, const char *name, LLVMTypeRef resu
 void function_add_attribute(Emitter *emitter, LLVMValueRef function, const char *name);
 LLVMValueRef call_function(Emitter *emitter, LLVMValueRef function, LLVMValueRef *arguments,
                            int count);
+LLVMValueRef call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef overload,
+                            LLVMValueRef *arguments, int count);
 LLVMBasicBlockRef block_create(Emitter *emitter);
 
 // A mutable variable of the current function. LLVM turns it into registers.
@@ -67,6 +69,7 @@ typedef struct CountedLoop {
   int64_t step;
   LLVMBasicBlockRef body; // NULL if it is known to run once
   LLVMBasicBlockRef exit;
+  bool keeps_addresses; // set it if they are as cheap as can be, and LLVM will not look for better
 } CountedLoop;
 
 CountedLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, int64_t step);

@@ -1,7 +1,6 @@
 #include "lower/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/arithmetic.h"
 #include "lower/element.h"
@@ -28,16 +27,14 @@ void memory_store(Emitter *emitter, ElementType type, LLVMValueRef address, LLVM
 }
 
 void memory_prefetch(Emitter *emitter, LLVMValueRef address, int cache_level) {
-  static const char name[] = "llvm.prefetch";
+
   enum { READ = 0, DATA = 1 };
-  LLVMTypeRef pointer = pointer_type(emitter);
+
   LLVMTypeRef integer = LLVMInt32TypeInContext(emitter->llvm);
   LLVMValueRef arguments[] = {address, LLVMConstInt(integer, READ, false),
                               LLVMConstInt(integer, 4 - (unsigned)cache_level, false),
                               LLVMConstInt(integer, DATA, false)};
-  unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-  call_function(emitter, LLVMGetIntrinsicDeclaration(emitter->module, id, &pointer, 1), arguments,
-                COUNT_OF(arguments));
+  call_intrinsic(emitter, "llvm.prefetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
 }
 
 void memory_copy(Emitter *emitter, LLVMValueRef to, LLVMValueRef from, int64_t bytes) {

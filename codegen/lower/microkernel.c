@@ -132,6 +132,7 @@ void microkernel_add(Emitter *emitter, const Microkernel *microkernel, const Str
   int64_t turns = stretch->steps / length;
   if (turns > 0) {
     CountedLoop loop = loop_begin_count(emitter, turns);
+    loop.keeps_addresses = true;
     emit_steps(emitter, microkernel, *stretch, loop.index, 0, length);
     loop_end(emitter, &loop);
   }

@@ -32,7 +32,7 @@ typedef struct Winograd {
 
   // Where the loops are now.
   LLVMValueRef first_tile;
-  int64_t tile_count;
+  LLVMValueRef tile_count;
   const Panel *panel;
 
 } Winograd;
@@ -137,6 +137,7 @@ static void emit_sweep(const Winograd *winograd, const Sweep *sweep) {
   if (whole > 0) {
     CountedLoop loop =
         loop_begin(emitter, index_constant(emitter, 0), index_constant(emitter, whole), lanes);
+    loop.keeps_addresses = true;
     sweep_vector(winograd, sweep, loop.index, lanes);
     loop_end(emitter, &loop);
   }
@@ -193,7 +194,8 @@ static void transform_tile(const Winograd *winograd, LLVMValueRef number) {
   int64_t line = winograd->input.at[3] * FLOAT_BYTES;
   LLVMValueRef tile =
       address_of(emitter, winograd->kernel->scratch, number, winograd->blocking.input_pitch, 0);
-  Corner corner = find_corner(winograd, number);
+  LLVMValueRef last = index_shift(emitter, winograd->tile_count, -1);
+  Corner corner = find_corner(winograd, index_minimum(emitter, number, last));
   corner.y = index_shift(emitter, corner.y, -padding->at[0]);
   corner.x = index_shift(emitter, corner.x, -padding->at[1]);
   LLVMValueRef first = address_of(emitter, winograd->pixels,
@@ -237,6 +239,7 @@ typedef struct PointProduct {
   LLVMValueRef inputs;
   LLVMValueRef weights;
   LLVMValueRef results;
+  RowTiles tiles;
 } PointProduct;
 
 static void store_products(const PointProduct *product, const RowTile *rows,
@@ -269,7 +272,7 @@ static void multiply_rows(const RowTile *rows, void *state) {
   stretch.rhs = product->weights;
   stretch.rhs_stride = line;
   // Each tile of rows fetches its share of the weights of a point that is soon to come.
-  int64_t shares = divide_rows(winograd->tile_count, winograd->choices->tile_rows).count;
+  int64_t shares = product->tiles.count;
   if (count_points(winograd) * channels * winograd->contraction.columns * FLOAT_BYTES >
       emitter->settings->target->l2_bytes / 4) {
     stretch.upcoming_stride = ceiling_divide(line, shares);
@@ -300,14 +303,15 @@ static LLVMValueRef make_multiplier(const Winograd *winograd) {
   int64_t channels = winograd->input.at[3];
   int64_t line = product_line(winograd);
   CountedLoop points = loop_begin_count(emitter, count_points(winograd));
-  PointProduct product = {.winograd = winograd};
+  PointProduct product = {
+      .winograd = winograd,
+      .tiles = divide_rows(winograd->blocking.blocks.height, winograd->choices->tile_rows)};
   product.inputs =
       address_of(emitter, LLVMGetParam(function, 0), points.index, channels * FLOAT_BYTES, 0);
   product.weights =
       address_of(emitter, LLVMGetParam(function, 1), points.index, channels * line, 0);
   product.results = address_of(emitter, LLVMGetParam(function, 2), points.index, line, 0);
-  for_each_row_tile(emitter, divide_rows(winograd->tile_count, winograd->choices->tile_rows),
-                    (Task){0}, multiply_rows, &product);
+  for_each_row_tile(emitter, product.tiles, (Task){0}, multiply_rows, &product);
   loop_end(emitter, &points);
   LLVMBuildRetVoid(emitter->builder);
   LLVMPositionBuilderAtEnd(emitter->builder, resume);
@@ -371,8 +375,9 @@ static void finish_tile(const Winograd *winograd, LLVMValueRef number) {
 
 // ---- Blocks
 
-static void for_each_tile(const Winograd *winograd, void (*emit)(const Winograd *, LLVMValueRef)) {
-  CountedLoop tiles = loop_begin_count(winograd->emitter, winograd->tile_count);
+static void for_each_tile(const Winograd *winograd, LLVMValueRef count,
+                          void (*emit)(const Winograd *, LLVMValueRef)) {
+  CountedLoop tiles = loop_begin(winograd->emitter, index_constant(winograd->emitter, 0), count, 1);
   emit(winograd, tiles.index);
   loop_end(winograd->emitter, &tiles);
 }
@@ -383,17 +388,22 @@ static void emit_panel(const Panel *panel, void *state) {
   LLVMValueRef weights = address_of(
       winograd->emitter, winograd->kernel->operands[winograd->contraction.rhs_operand],
       panel->first_column, count_points(winograd) * winograd->input.at[3] * FLOAT_BYTES, 0);
+
   call_function(winograd->emitter, make_multiplier(winograd),
                 (LLVMValueRef[]){winograd->kernel->scratch, weights, winograd->products}, 3);
-  for_each_tile(winograd, finish_tile);
+  for_each_tile(winograd, winograd->tile_count, finish_tile);
 }
 
-static void emit_block(const RowTile *block, void *state) {
-  Winograd *winograd = state;
+static void emit_block(Winograd *winograd, LLVMValueRef number) {
   Emitter *emitter = winograd->emitter;
-  winograd->first_tile = block->first_row;
-  winograd->tile_count = block->height;
-  for_each_tile(winograd, transform_tile);
+  RowTiles blocks = winograd->blocking.blocks;
+  LLVMValueRef tall = index_minimum(emitter, number, index_constant(emitter, blocks.tall_count));
+  winograd->first_tile = index_add_scaled(emitter, tall, number, blocks.height - 1);
+  LLVMValueRef is_tall = LLVMBuildZExt(
+      emitter->builder, is_below(emitter, number, blocks.tall_count), index_type(emitter), "");
+  winograd->tile_count = index_shift(emitter, is_tall, blocks.height - 1);
+  // A short block repeats its last tile, so that one copy of the code multiplies every block.
+  for_each_tile(winograd, index_constant(emitter, blocks.height), transform_tile);
   LLVMValueRef begin = index_constant(emitter, 0);
   LLVMValueRef end = index_constant(emitter, winograd->blocking.panels);
   if (winograd->blocking.sharing == SHARE_PANELS) {
@@ -419,5 +429,10 @@ void kernel_emit_winograd(Emitter *emitter, const Kernel *kernel) {
   winograd.products = address_of(emitter, kernel->scratch, NULL, 0,
                                  winograd.blocking.blocks.height * winograd.blocking.input_pitch);
   Task task = winograd.blocking.sharing == SHARE_PANELS ? (Task){0} : kernel->task;
-  for_each_row_tile(emitter, winograd.blocking.blocks, task, emit_block, &winograd);
+  LLVMValueRef begin = index_constant(emitter, 0);
+  LLVMValueRef end = index_constant(emitter, winograd.blocking.blocks.count);
+  task_narrow(emitter, task, winograd.blocking.blocks.count, &begin, &end);
+  CountedLoop blocks = loop_begin(emitter, begin, end, 1);
+  emit_block(&winograd, blocks.index);
+  loop_end(emitter, &blocks);
 }

@@ -176,9 +176,6 @@ static double tile_cycles(const Contraction *contraction, const Target *target, 
 static double product_cycles(const Contraction *contraction, const Target *target,
                              const KernelChoices *choices, int64_t rows, int64_t steps,
                              int64_t taps) {
-  if (rows == 0) {
-    return 0;
-  }
   RowTiles tiles = divide_rows(rows, choices->tile_rows);
   int64_t width = (int64_t)choices->tile_vectors * contraction_lanes(contraction, target);
   int64_t whole_panels = contraction->columns / width;
@@ -204,11 +201,8 @@ static double winograd_cycles(const Contraction *contraction, const Target *targ
   int64_t channels = size_of(operand_of(contraction->instruction, 0), 3);
   int64_t points = (int64_t)blocking->input_side * blocking->input_side;
   RowTiles blocks = blocking->blocks;
-  double products =
-      (double)blocks.tall_count *
-          product_cycles(contraction, target, choices, blocks.height, channels, 0) +
-      (double)(blocks.count - blocks.tall_count) *
-          product_cycles(contraction, target, choices, blocks.height - 1, channels, 0);
+  double products = (double)blocks.count *
+                    product_cycles(contraction, target, choices, blocks.height, channels, 0);
   double vectors = (double)(ceiling_divide(channels, blocking->lanes) +
                             ceiling_divide(contraction->columns, blocking->lanes));
   double transforms = (double)blocking->rows * (2.5 * vectors + 2);
