@@ -218,7 +218,7 @@ static double winograd_cycles(const Contraction *contraction, const Target *targ
   // Scratch takes arena, so a large one must win by a margin.
   double activations = (double)(contraction->rows * (channels + contraction->columns));
   double scratch = (double)blocking->task_scratch_bytes * choices->task_count / sizeof(float);
-  return (double)points * (cycles + transforms) * (1 + 0.04 * scratch / activations);
+  return (double)points * (cycles + transforms) * (1 + 0.1 * scratch / activations);
 }
 
 static double estimate_cycles(const Contraction *contraction, const Target *target,
