@@ -1,85 +1,103 @@
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for O_TMPFILE
-
 #include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// An open file, and the temporary name that must not outlive it.
-typedef struct Handle {
-  int descriptor;
-  const char *temporary;
-  const char *destination; // NULL for a device or a pipe
-} Handle;
+enum { MAX_LINKS_IN_A_PATH = 40 };
 
-static void release_handle(void *resource) {
-  Handle *handle = resource;
-  if (handle->descriptor >= 0) {
-    close(handle->descriptor);
-  }
-  if (handle->temporary) {
-    unlink(handle->temporary);
-  }
-}
+// ---- Reading
 
-static Handle *create_handle(Context *context) {
-  Handle *handle = NEW(context, Handle);
-  handle->descriptor = -1;
-  context_defer(context, release_handle, handle);
-  return handle;
-}
-
-// Reports errno, and destroys the scratch context first, so that its temporary files go at once.
-static _Noreturn void fail_on_file(Context *context, Context *scratch, const char *action,
-                                   const char *path) {
-  int number = errno;
-  context_destroy(scratch);
+void file_fail(Context *context, const char *action, const char *path, int number) {
   context_set_place(context, (Place){0});
   context_fail(context, number == ENOENT ? ERROR_NOT_FOUND : ERROR_UNAVAILABLE,
                "cannot %s '%s': %s", action, path, strerror(number));
 }
 
-Bytes file_read(Context *context, const char *path) {
-  Context *scratch = context_create_child(context);
-  Handle *handle = create_handle(scratch);
-  handle->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+typedef struct Reading {
+  Context *context;
+  const char *path;
+  int descriptor;
+  Bytes bytes;
+} Reading;
+
+static char *allocate_contents(const Reading *reading, size_t capacity) {
+  REQUIRE(reading->context, capacity <= MAX_FILE_BYTES,
+          "'%s' is over the limit of %zu GB for a file", reading->path, MAX_FILE_BYTES >> 30);
+  return context_allocate(reading->context, capacity, 1);
+}
+
+// A pipe does not tell its size, so the buffer may have to grow.
+static void read_to_end(void *argument) {
+  Reading *reading = argument;
   struct stat status;
-  if (handle->descriptor < 0 || fstat(handle->descriptor, &status) != 0) {
-    fail_on_file(context, scratch, "read", path);
-  }
-  size_t capacity = (size_t)status.st_size + 1;
+  size_t capacity = (fstat(reading->descriptor, &status) == 0 ? (size_t)status.st_size : 0) + 1;
+  char *data = allocate_contents(reading, capacity);
   size_t size = 0;
-  char *data = NULL;
-  for (ssize_t count = 1; count != 0; size += count > 0 ? (size_t)count : 0) {
-    if (!data || size == capacity) {
-      capacity += size;
-      REQUIRE(context, capacity <= MAX_FILE_BYTES, "'%s' is over the limit of %zu GB for a file",
-              path, MAX_FILE_BYTES >> 30);
-      char *larger = context_allocate(context, capacity, 1);
-      data = data ? memcpy(larger, data, size) : larger;
-    }
-    count = read(handle->descriptor, data + size, capacity - size);
+  ssize_t count = 0;
+  while ((count = read(reading->descriptor, data + size, capacity - size)) != 0) {
     if (count < 0 && errno != EINTR) {
-      fail_on_file(context, scratch, "read", path);
+      file_fail(reading->context, "read", reading->path, errno);
+    }
+    size += count > 0 ? (size_t)count : 0;
+    if (size == capacity) {
+      capacity *= 2;
+      data = memcpy(allocate_contents(reading, capacity), data, size);
     }
   }
-  context_destroy(scratch);
-  return (Bytes){data, size};
+  reading->bytes = (Bytes){data, size};
+}
+
+Bytes file_read(Context *context, const char *path) {
+  Reading reading = {context, path, open(path, O_RDONLY | O_CLOEXEC), {0}};
+  if (reading.descriptor < 0) {
+    file_fail(context, "read", path, errno);
+  }
+  bool succeeded = context_try(context, read_to_end, &reading);
+  close(reading.descriptor);
+  if (!succeeded) {
+    context_fail_again(context);
+  }
+  return reading.bytes;
+}
+
+static bool bytes_begin_with(Bytes bytes, const char *prefix) {
+  return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
+// With no byte order mark, every other byte of the first characters is zero.
+static bool is_utf16(Bytes bytes) {
+  bool has_pattern = bytes.size >= 8;
+  for (size_t i = 0; has_pattern && i < 8; i += 2) {
+    has_pattern = !bytes.data[i] == !bytes.data[0] && !bytes.data[i + 1] != !bytes.data[0];
+  }
+  return has_pattern || bytes_begin_with(bytes, "\xff\xfe") || bytes_begin_with(bytes, "\xfe\xff");
+}
+
+void file_check_contents(Context *context, const char *path, Bytes bytes) {
+  Place outer = context_place(context);
+  context_set_place(context, (Place){.source = &(Source){.path = path}});
+  REQUIRE(context, !bytes_begin_with(bytes, "version https://git-lfs"),
+          "this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'");
+  REQUIRE(context, !is_utf16(bytes), "this text is UTF-16; save it as UTF-8");
+  context_set_place(context, outer);
 }
 
 Source *file_read_source(Context *context, const char *path) {
   static const char byte_order_mark[] = "\xEF\xBB\xBF";
   Bytes bytes = file_read(context, path);
-  size_t skip = string_starts_with(bytes.data, byte_order_mark) ? strlen(byte_order_mark) : 0;
+  file_check_contents(context, path, bytes);
+  size_t skip = bytes_begin_with(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
   Source *source = NEW(context, Source);
   *source = (Source){string_copy(context, path), bytes.data + skip, bytes.size - skip};
   return source;
 }
+
+// ---- Paths
 
 bool file_exists(const char *path) {
   return access(path, F_OK) == 0;
@@ -97,109 +115,6 @@ bool files_are_same(const char *left, const char *right) {
          first.st_ino == second.st_ino;
 }
 
-void folder_create(Context *context, const char *path) {
-  char *prefix = string_printf(context, "%s/", path);
-  for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    if (!file_is_folder(prefix) && mkdir(prefix, 0777) != 0 && !file_is_folder(prefix)) {
-      fail_on_file(context, NULL, "make the folder", prefix);
-    }
-    *slash = '/';
-  }
-}
-
-static bool write_all(int descriptor, Bytes contents) {
-  for (size_t done = 0; done < contents.size;) {
-    ssize_t count = write(descriptor, contents.data + done, contents.size - done);
-    if (count < 0 && errno != EINTR) {
-      return false;
-    }
-    done += count > 0 ? (size_t)count : 0;
-  }
-  return true;
-}
-
-// Gives the handle's file a name beside its destination, creating the file if it is not open yet.
-static bool take_temporary_name(Context *scratch, Handle *handle) {
-  const char *folder = path_folder(scratch, handle->destination);
-  const char *unnamed = string_printf(scratch, "/proc/self/fd/%d", handle->descriptor);
-  bool is_open = handle->descriptor >= 0;
-  for (int attempt = 0;; attempt++) {
-    const char *name = string_printf(scratch, "%s/.hlocc-%d-%d", folder, (int)getpid(), attempt);
-    if (!is_open) {
-      handle->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    }
-    if (is_open ? linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0
-                : handle->descriptor >= 0) {
-      handle->temporary = name;
-      return true;
-    }
-    if (errno != EEXIST) {
-      return false;
-    }
-  }
-}
-
-static bool open_output(Context *scratch, Handle *handle, const char *path) {
-  struct stat status;
-  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-    handle->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    return handle->descriptor >= 0;
-  }
-  // Renaming onto a symbolic link would replace the link, and leave its file stale.
-  char *resolved = realpath(path, NULL);
-  context_defer(scratch, free, resolved);
-  handle->destination = resolved ? resolved : path;
-#ifdef O_TMPFILE
-  // A file with no name leaves nothing behind when the process is killed.
-  if (file_is_folder("/proc/self/fd")) {
-    const char *folder = path_folder(scratch, handle->destination);
-    handle->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
-  }
-#endif
-  return handle->descriptor >= 0 || take_temporary_name(scratch, handle);
-}
-
-static bool finish_output(Context *scratch, Handle *handle) {
-  if (handle->destination && !handle->temporary && !take_temporary_name(scratch, handle)) {
-    return false;
-  }
-  int descriptor = handle->descriptor;
-  handle->descriptor = -1;
-  return close(descriptor) == 0;
-}
-
-void files_write(Context *context, const OutputFile *files, int count) {
-  for (int i = 0; i < count; i++) {
-    folder_create(context, path_folder(context, files[i].path));
-  }
-  Context *scratch = context_create_child(context);
-  Handle **handles = NEW_ARRAY(scratch, Handle *, count);
-  for (int i = 0; i < count; i++) {
-    handles[i] = create_handle(scratch);
-    if (!open_output(scratch, handles[i], files[i].path) ||
-        !write_all(handles[i]->descriptor, files[i].contents)) {
-      fail_on_file(context, scratch, "write", files[i].path);
-    }
-  }
-  for (int i = 0; i < count; i++) {
-    if (!finish_output(scratch, handles[i])) {
-      fail_on_file(context, scratch, "write", files[i].path);
-    }
-  }
-  for (int i = 0; i < count; i++) {
-    if (handles[i]->temporary && rename(handles[i]->temporary, handles[i]->destination) != 0) {
-      fail_on_file(context, scratch, "write", files[i].path);
-    }
-    handles[i]->temporary = NULL;
-  }
-  context_destroy(scratch);
-}
-
-void file_write(Context *context, const char *path, Bytes contents) {
-  files_write(context, &(OutputFile){path, contents}, 1);
-}
-
 const char *path_base_name(const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? slash + 1 : path;
@@ -211,4 +126,50 @@ char *path_folder(Context *context, const char *path) {
     return string_copy(context, ".");
   }
   return string_from_bytes(context, path, length > 1 ? length - 1 : length);
+}
+
+static const char *path_inside(Context *context, const char *folder, const char *name) {
+  return string_printf(context, "%s/%s", string_equal(folder, "/") ? "" : folder, name);
+}
+
+static const char *resolve(Context *context, const char *path, int *links_left) {
+  char *real = realpath(path, NULL);
+  if (real) {
+    context_defer(context, free, real);
+    return real;
+  }
+  if (errno != ENOENT || string_equal(path, ".") || strlen(path) >= PATH_MAX) {
+    return path;
+  }
+  const char *folder = resolve(context, path_folder(context, path), links_left);
+  const char *name = path_base_name(path);
+  if (!*name || string_equal(name, ".") || string_equal(name, "..")) {
+    return string_equal(name, "..") ? path_folder(context, folder) : folder;
+  }
+  const char *inside = path_inside(context, folder, name);
+  struct stat status;
+  if (lstat(inside, &status) != 0 || !S_ISLNK(status.st_mode) || --*links_left < 0) {
+    return inside;
+  }
+  char *target = context_allocate(context, PATH_MAX, 1);
+  if (readlink(inside, target, PATH_MAX - 1) < 0) {
+    return inside;
+  }
+  return resolve(context, *target == '/' ? target : path_inside(context, folder, target),
+                 links_left);
+}
+
+const char *path_resolve(Context *context, const char *path) {
+  return resolve(context, path, &(int){MAX_LINKS_IN_A_PATH});
+}
+
+const char *file_identity(Context *context, const char *path) {
+  const char *resolved = file_exists(path) ? path : path_resolve(context, path);
+  struct stat status;
+  if (stat(resolved, &status) != 0) {
+    return resolved;
+  }
+  return S_ISREG(status.st_mode)
+             ? string_printf(context, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+             : NULL;
 }

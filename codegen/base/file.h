@@ -6,15 +6,37 @@
 
 #define MAX_FILE_BYTES ((size_t)16 << 30)
 
+// ---- Reading (file.c)
+
 // The whole file, followed by a null byte that `size` does not count. Pipes work too.
 Bytes file_read(Context *context, const char *path);
 
-// A text file, without its byte order mark. The path is copied.
+// Fails, at that file, if its bytes are a Git LFS pointer or text in UTF-16.
+void file_check_contents(Context *context, const char *path, Bytes bytes);
+
+// A text file that passes that check, without its byte order mark. The path is copied.
 Source *file_read_source(Context *context, const char *path);
+
+// Fails with "cannot <action> '<path>'" and the system's words for the error `number`.
+_Noreturn void file_fail(Context *context, const char *action, const char *path, int number);
+
+// ---- Paths (file.c)
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 bool files_are_same(const char *left, const char *right); // both exist, and are one file
+
+const char *path_base_name(const char *path);
+char *path_folder(Context *context, const char *path); // "." if it names none
+
+// Where a path leads, through any links, or will lead once its missing folders are made.
+const char *path_resolve(Context *context, const char *path);
+
+// A key that is equal for all the paths to one file, whether or not it exists yet. NULL for what a
+// write does not replace: a device, a pipe or a folder.
+const char *file_identity(Context *context, const char *path);
+
+// ---- Writing (file_output.c)
 
 // Makes a folder, and those above it.
 void folder_create(Context *context, const char *path);
@@ -24,12 +46,10 @@ typedef struct OutputFile {
   Bytes contents;
 } OutputFile;
 
-// Writes each file under no name or a temporary one, and only when all are whole renames them
-// into place. Missing folders are made. A device or a pipe, such as /dev/stdout, is written as is.
+// Writes each file under no name or a temporary one, and only when all are whole renames them into
+// place, in order. If a rename fails, the earlier ones are undone, and signals wait meanwhile.
+// Missing folders are made. A device, a pipe or the standard output is written as it is.
 void files_write(Context *context, const OutputFile *files, int count);
 void file_write(Context *context, const char *path, Bytes contents);
-
-const char *path_base_name(const char *path);
-char *path_folder(Context *context, const char *path); // "." if it names none
 
 #endif

@@ -27,7 +27,7 @@ static bool get(Context *context, void *folder, Bytes key, Bytes *value) {
   struct stat status;
   if (stat(path, &status) != 0) {
     if (errno != ENOENT) {
-      context_fail(context, ERROR_UNAVAILABLE, "cannot read '%s': %s", path, strerror(errno));
+      file_fail(context, "read", path, errno);
     }
     return false;
   }

@@ -103,6 +103,7 @@ static TuningResults from_message(Context *context, const Xla__AutotuneResults *
 }
 
 TuningResults tuning_results_parse(Context *context, const char *path, Bytes bytes) {
+  file_check_contents(context, path, bytes);
   return from_message(context, proto_parse_either(context, &xla__autotune_results__descriptor, path,
                                                   bytes, UNKNOWN_FIELDS_REJECTED));
 }

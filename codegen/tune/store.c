@@ -31,6 +31,10 @@ struct Store {
 static void read_results(Store *store, const char *path) {
   Context *context = store->context;
   TuningResults results = tuning_results_parse(context, path, file_read(context, path));
+  if (results.entries.count == 0 && results.version == 0) {
+    session_notify(store->session, TUNER_WARNING, "'%s' is empty: it holds no autotune results",
+                   path);
+  }
   if (results.entries.count && results.version != RESULTS_VERSION) {
     session_notify(store->session, TUNER_WARNING,
                    "'%s' is ignored: its results are of version %d, and this hlocc's are of %d",
