@@ -4,7 +4,7 @@
 #include "lower/element.h"
 #include "lower/memory.h"
 
-enum { SUMS_TO_HIDE_LATENCY = 8, CACHE_LINE = 64 };
+enum { SUMS_TO_HIDE_LATENCY = 8 };
 
 static int exact_lanes(const Microkernel *microkernel, int vector) {
   return (int)minimum(microkernel->lanes, microkernel->columns - vector * microkernel->lanes);

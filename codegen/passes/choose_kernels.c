@@ -1,24 +1,31 @@
 // Records on each fusion and sort how its code is to be generated, so that the planner knows how
 // much scratch it needs and the autotuner has something to replace.
+#include "base/arithmetic.h"
 #include "passes/passes.h"
 #include "target/cost.h"
 
-static void choose(Instruction *kernel, const Settings *settings) {
-  KernelChoices choices = kernel_default_choices(kernel, settings);
-  kernel->attributes.kernel = context_copy(context_of(kernel), &choices, 1, sizeof choices);
-}
-
-bool choose_kernels(Module *module, const Settings *settings) {
-  bool changed = false;
+static InstructionList find_kernels(const Module *module) {
+  InstructionList kernels = {0};
   for (int i = 0; i < module->computations.count; i++) {
     InstructionList instructions = module->computations.at[i]->instructions;
     for (int j = 0; j < instructions.count; j++) {
-      Instruction *instruction = instructions.at[j];
-      if (instruction->opcode == OP_FUSION || instruction->opcode == OP_SORT) {
-        choose(instruction, settings);
-        changed = true;
+      if (instructions.at[j]->opcode == OP_FUSION || instructions.at[j]->opcode == OP_SORT) {
+        PUSH(module->context, kernels, instructions.at[j]);
       }
     }
   }
-  return changed;
+  return kernels;
+}
+
+bool choose_kernels(Module *module, const Settings *settings) {
+  InstructionList kernels = find_kernels(module);
+  int64_t largest_array_bytes = 0;
+  for (int i = 0; i < kernels.count; i++) {
+    largest_array_bytes = maximum(largest_array_bytes, shape_byte_size(kernels.at[i]->shape));
+  }
+  for (int i = 0; i < kernels.count; i++) {
+    KernelChoices choices = kernel_default_choices(kernels.at[i], settings, largest_array_bytes);
+    kernels.at[i]->attributes.kernel = context_copy(module->context, &choices, 1, sizeof choices);
+  }
+  return kernels.count > 0;
 }

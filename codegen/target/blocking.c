@@ -8,7 +8,6 @@
 #include "base/arithmetic.h"
 
 enum {
-  CACHE_LINE = 64,
   TASK_CYCLES = 8000,         // less work than this does not pay for waking a thread
   SHARED_PANEL_BYTES = 64,    // a width that every vector size divides
   MEMORY_BYTES_PER_CYCLE = 4, // at which weights stream in
@@ -215,10 +214,7 @@ static double winograd_cycles(const Contraction *contraction, const Target *targ
   }
   bool spills = blocking->task_scratch_bytes > target->l2_bytes * 5 / 8;
   double cycles = overlap(products * (spills ? 1.06 : 1), loading * (double)blocks.count);
-  // Scratch takes arena, so a large one must win by a margin.
-  double activations = (double)(contraction->rows * (channels + contraction->columns));
-  double scratch = (double)blocking->task_scratch_bytes * choices->task_count / sizeof(float);
-  return (double)points * (cycles + transforms) * (1 + 0.1 * scratch / activations);
+  return (double)points * (cycles + transforms);
 }
 
 static double estimate_cycles(const Contraction *contraction, const Target *target,
@@ -276,14 +272,29 @@ typedef struct Search {
   Context *context;
   const Contraction *contraction;
   const Settings *settings;
+  int64_t largest_array_bytes;
   VECTOR(Candidate) found;
 } Search;
+
+// Winograd's scratch takes arena, so it must win by a margin. The margin is small for a layer deep
+// in a network, whose scratch fits in the room that larger arrays have left.
+static double scratch_margin(const Search *search, const KernelChoices *choices) {
+  if (winograd_side(choices->algorithm) == 0) {
+    return 1;
+  }
+  const Instruction *instruction = search->contraction->instruction;
+  int64_t own_bytes =
+      shape_byte_size(operand_of(instruction, 0)->shape) + shape_byte_size(instruction->shape);
+  int64_t arena_bytes = maximum(own_bytes, search->largest_array_bytes / 2);
+  return 1 + 0.1 * (double)choices->scratch_bytes / (double)arena_bytes;
+}
 
 // `doubt` scales the estimate, for a choice whose effect the model does not know.
 static void consider(Search *search, KernelChoices choices, double doubt) {
   if (blocking_complete(search->contraction, search->settings, &choices)) {
     double cycles = estimate_cycles(search->contraction, search->settings->target, &choices);
-    PUSH(search->context, search->found, (Candidate){choices, cycles * doubt, search->found.count});
+    cycles *= doubt * scratch_margin(search, &choices);
+    PUSH(search->context, search->found, (Candidate){choices, cycles, search->found.count});
   }
 }
 
@@ -350,8 +361,8 @@ static int compare_candidates(const void *left, const void *right) {
 }
 
 ChoiceList blocking_candidates(Context *context, const Contraction *contraction,
-                               const Settings *settings) {
-  Search search = {context, contraction, settings, {0}};
+                               const Settings *settings, int64_t largest_array_bytes) {
+  Search search = {context, contraction, settings, largest_array_bytes, {0}};
   int64_t vectors =
       ceiling_divide(contraction->columns, contraction_lanes(contraction, settings->target));
   int most_vectors =

@@ -4,7 +4,7 @@
 
 #include "target/cost.h"
 
-enum { MAX_TILE_ROWS = 16, MAX_TILE_VECTORS = 16, MAX_UNROLL = 16 };
+enum { MAX_TILE_ROWS = 16, MAX_TILE_VECTORS = 16, MAX_UNROLL = 16, CACHE_LINE = 64 };
 
 // Rows in tiles whose heights differ by one at most, since a lone short tile would be slow.
 typedef struct RowTiles {
@@ -36,8 +36,9 @@ typedef struct Blocking {
 Blocking blocking_of(const Contraction *contraction, const Target *target,
                      const KernelChoices *choices);
 
+// These are kernel_candidates and kernel_complete_choices, for a dense contraction.
 ChoiceList blocking_candidates(Context *context, const Contraction *contraction,
-                               const Settings *settings);
+                               const Settings *settings, int64_t largest_array_bytes);
 bool blocking_complete(const Contraction *contraction, const Settings *settings,
                        KernelChoices *choices);
 

@@ -101,13 +101,15 @@ static KernelChoices choose_for_loops(const Instruction *fusion, const Settings 
   return (KernelChoices){.task_count = count_tasks(settings, cycles, parts)};
 }
 
-KernelChoices kernel_default_choices(const Instruction *kernel, const Settings *settings) {
+KernelChoices kernel_default_choices(const Instruction *kernel, const Settings *settings,
+                                     int64_t largest_array_bytes) {
   Contraction contraction;
   if (!fusion_contraction(kernel, &contraction)) {
     return (kernel->opcode == OP_SORT ? choose_for_sort : choose_for_loops)(kernel, settings);
   }
   Context *scratch = context_create_child(context_of(kernel));
-  KernelChoices best = blocking_candidates(scratch, &contraction, settings).at[0];
+  KernelChoices best =
+      blocking_candidates(scratch, &contraction, settings, largest_array_bytes).at[0];
   context_destroy(scratch);
   return best;
 }
@@ -116,10 +118,10 @@ ChoiceList kernel_candidates(Context *context, const Instruction *kernel,
                              const Settings *settings) {
   Contraction contraction;
   if (fusion_contraction(kernel, &contraction)) {
-    return blocking_candidates(context, &contraction, settings);
+    return blocking_candidates(context, &contraction, settings, 0);
   }
   ChoiceList only = {0};
-  PUSH(context, only, kernel_default_choices(kernel, settings));
+  PUSH(context, only, kernel_default_choices(kernel, settings, 0));
   return only;
 }
 
@@ -132,6 +134,6 @@ bool kernel_complete_choices(const Instruction *kernel, const Settings *settings
   if (choices->algorithm != KERNEL_LOOPS) {
     return false;
   }
-  *choices = kernel_default_choices(kernel, settings);
+  *choices = kernel_default_choices(kernel, settings, 0);
   return true;
 }

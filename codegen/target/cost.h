@@ -21,8 +21,10 @@ bool kernel_is_contraction(const Instruction *kernel);
 typedef VECTOR(KernelChoices) ChoiceList;
 ChoiceList kernel_candidates(Context *context, const Instruction *kernel, const Settings *settings);
 
-// The first of those.
-KernelChoices kernel_default_choices(const Instruction *kernel, const Settings *settings);
+// The best of those in a module whose kernels store no array larger than this, which tells how much
+// scratch the arena has room for anyway.
+KernelChoices kernel_default_choices(const Instruction *kernel, const Settings *settings,
+                                     int64_t largest_array_bytes);
 
 // Whether choices from anywhere are legal for this kernel. If so, fills in the fields that follow
 // from the others: task_count and scratch_bytes.
