@@ -339,7 +339,7 @@ static void multiply_batch(Product *product) {
   LLVMValueRef begin = index_constant(emitter, 0);
   LLVMValueRef end = index_constant(emitter, panels);
   task_narrow(emitter, task_sharing(product, SHARE_PANELS), panels, &begin, &end);
-  CountedLoop blocks = loop_begin(emitter, begin, end, product->choices->block_panels);
+  IndexLoop blocks = loop_begin(emitter, begin, end, product->choices->block_panels);
   product->block_begin = blocks.index;
   product->block_end = index_minimum(
       emitter, index_shift(emitter, blocks.index, product->choices->block_panels), end);
@@ -365,7 +365,7 @@ void kernel_emit_contraction(Emitter *emitter, const Kernel *kernel) {
   LLVMValueRef begin = index_constant(emitter, 0);
   LLVMValueRef end = index_constant(emitter, count);
   task_narrow(emitter, task_sharing(&product, SHARE_BATCH), count, &begin, &end);
-  CountedLoop batches = loop_begin(emitter, begin, end, 1);
+  IndexLoop batches = loop_begin(emitter, begin, end, 1);
   product.batch = batches.index;
   tile_bind(product.tile, product.epilogue->batch.variable,
             binding_of(batches.index, (Range){0, count - 1}, 1, 1, 1));

@@ -203,16 +203,16 @@ LLVMValueRef local_get(Emitter *emitter, LLVMValueRef local) {
   return LLVMBuildLoad2(emitter->builder, LLVMGetAllocatedType(local), local, "");
 }
 
-CountedLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, int64_t step) {
+IndexLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, int64_t step) {
   LLVMBuilderRef builder = emitter->builder;
   if (LLVMIsAConstantInt(begin) && LLVMIsAConstantInt(end)) {
     int64_t span = LLVMConstIntGetSExtValue(end) - LLVMConstIntGetSExtValue(begin);
     if (span > 0 && span <= step) {
-      return (CountedLoop){.index = begin};
+      return (IndexLoop){.index = begin};
     }
   }
   LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
-  CountedLoop loop = {.end = end, .step = step, .body = block_create(emitter)};
+  IndexLoop loop = {.end = end, .step = step, .body = block_create(emitter)};
   loop.exit = block_create(emitter);
   LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, begin, end, ""), loop.body,
                   loop.exit);
@@ -222,14 +222,14 @@ CountedLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, i
   return loop;
 }
 
-CountedLoop loop_begin_count(Emitter *emitter, int64_t count) {
+IndexLoop loop_begin_count(Emitter *emitter, int64_t count) {
   return loop_begin(emitter, index_constant(emitter, 0), index_constant(emitter, count), 1);
 }
 
 // LLVM's strength reduction would take a third of the compile, and only some innermost loops gain
 // from it. It cannot see through llvm.expect, which
 // generates no code.
-static void hide_index(Emitter *emitter, const CountedLoop *loop) {
+static void hide_index(Emitter *emitter, const IndexLoop *loop) {
   LLVMBasicBlockRef resume = LLVMGetInsertBlock(emitter->builder);
   LLVMPositionBuilder(emitter->builder, loop->body, LLVMGetNextInstruction(loop->index));
   LLVMValueRef arguments[] = {loop->index, integer_like(loop->index, 0)};
@@ -240,7 +240,7 @@ static void hide_index(Emitter *emitter, const CountedLoop *loop) {
   LLVMPositionBuilderAtEnd(emitter->builder, resume);
 }
 
-void loop_end(Emitter *emitter, const CountedLoop *loop) {
+void loop_end(Emitter *emitter, const IndexLoop *loop) {
   if (!loop->body) {
     return;
   }

@@ -63,18 +63,18 @@ LLVMValueRef local_array(Emitter *emitter, LLVMTypeRef type, int count);
 LLVMValueRef local_get(Emitter *emitter, LLVMValueRef local);
 
 // for (index = begin; index < end; index += step)
-typedef struct CountedLoop {
+typedef struct IndexLoop {
   LLVMValueRef index;
   LLVMValueRef end;
   int64_t step;
   LLVMBasicBlockRef body; // NULL if it is known to run once
   LLVMBasicBlockRef exit;
   bool keeps_addresses; // set it if they are as cheap as can be, and LLVM will not look for better
-} CountedLoop;
+} IndexLoop;
 
-CountedLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, int64_t step);
-CountedLoop loop_begin_count(Emitter *emitter, int64_t count);
-void loop_end(Emitter *emitter, const CountedLoop *loop);
+IndexLoop loop_begin(Emitter *emitter, LLVMValueRef begin, LLVMValueRef end, int64_t step);
+IndexLoop loop_begin_count(Emitter *emitter, int64_t count);
+void loop_end(Emitter *emitter, const IndexLoop *loop);
 
 // What is emitted between these two runs only if the condition holds.
 LLVMBasicBlockRef if_begin(Emitter *emitter, LLVMValueRef condition);

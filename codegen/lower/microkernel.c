@@ -131,7 +131,7 @@ void microkernel_add(Emitter *emitter, const Microkernel *microkernel, const Str
   int64_t length = choose_turn_length(stretch->steps, microkernel->unroll);
   int64_t turns = stretch->steps / length;
   if (turns > 0) {
-    CountedLoop loop = loop_begin_count(emitter, turns);
+    IndexLoop loop = loop_begin_count(emitter, turns);
     loop.keeps_addresses = true;
     emit_steps(emitter, microkernel, *stretch, loop.index, 0, length);
     loop_end(emitter, &loop);
@@ -157,7 +157,7 @@ void for_each_row_tile(Emitter *emitter, RowTiles tiles, Task task,
     LLVMValueRef begin = index_constant(emitter, bounds[shorter]);
     LLVMValueRef end = index_constant(emitter, bounds[shorter + 1]);
     task_narrow(emitter, task, tiles.count, &begin, &end);
-    CountedLoop loop = loop_begin(emitter, begin, end, 1);
+    IndexLoop loop = loop_begin(emitter, begin, end, 1);
     int height = tiles.height - shorter;
     int64_t extra = bounds[shorter]; // the rows by which the tall tiles are ahead
     RowTile tile = {
@@ -175,7 +175,7 @@ void for_each_panel(Emitter *emitter, int64_t columns, int64_t width, LLVMValueR
   LLVMValueRef last = index_constant(emitter, whole);
   bool has_narrow = columns % width != 0;
   if (whole > 0) {
-    CountedLoop loop =
+    IndexLoop loop =
         loop_begin(emitter, begin, has_narrow ? index_minimum(emitter, end, last) : end, 1);
     emit(&(Panel){loop.index, index_add_scaled(emitter, NULL, loop.index, width), 0,
                   (whole - 1) * width, (int)width},

@@ -174,7 +174,7 @@ static void emit_segment(Tile *tile, const Nest *nest, int variable, const Segme
   }
   narrow_by_guards(tile, nest, variable, &begin, &end);
   // Only the first size of tile comes more than once, so the counter need only be scaled.
-  CountedLoop loop = loop_begin(emitter, begin, end, 1);
+  IndexLoop loop = loop_begin(emitter, begin, end, 1);
   Range range = {segment->start, segment->start + (segment->tile_count - 1) * step};
   LLVMValueRef base = index_add_scaled(emitter, NULL, loop.index, step);
   int mark =

@@ -36,7 +36,7 @@ void run_tasks(Emitter *emitter, LLVMValueRef context, LLVMValueRef task, LLVMVa
   if_end(emitter, after);
 
   after = if_begin(emitter, LLVMBuildIsNull(builder, parallel_for, ""));
-  CountedLoop loop = loop_begin_count(emitter, count);
+  IndexLoop loop = loop_begin_count(emitter, count);
   LLVMValueRef index = LLVMBuildIntCast2(builder, loop.index, integer, false, "");
   call_function(emitter, task, (LLVMValueRef[]){closure, index}, 2);
   loop_end(emitter, &loop);

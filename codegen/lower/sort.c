@@ -25,7 +25,7 @@ static void move_row(const Sorter *sorter, const LLVMValueRef *arrays, LLVMValue
   Emitter *emitter = sorter->emitter;
   const Instruction *sort = sorter->sort;
   int64_t stride = dims_strides(dims_of(operand_of(sort, 0))).at[sort->attributes.number];
-  CountedLoop loop = loop_begin_count(emitter, sorter->length);
+  IndexLoop loop = loop_begin_count(emitter, sorter->length);
   LLVMValueRef offset = index_add_scaled(emitter, first, loop.index, stride);
   for (int i = 0; i < sort->operands.count; i++) {
     int size = type_size(type_of(operand_of(sort, i)));
@@ -57,7 +57,7 @@ static void merge_runs(const Sorter *sorter, LLVMValueRef from, LLVMValueRef to,
   Emitter *emitter = sorter->emitter;
   LLVMBuilderRef builder = emitter->builder;
   LLVMValueRef next_left = local_create(emitter, begin);
-  CountedLoop loop = loop_begin(emitter, begin, end, 1);
+  IndexLoop loop = loop_begin(emitter, begin, end, 1);
   LLVMValueRef left = local_get(emitter, next_left);
   LLVMValueRef right =
       LLVMBuildAdd(builder, middle, LLVMBuildSub(builder, loop.index, left, ""), "");
@@ -97,7 +97,7 @@ static void merge_round(const Sorter *sorter, LLVMValueRef scratch, LLVMValueRef
   LLVMValueRef to = copy_after(sorter, scratch, next_round);
   LLVMValueRef run = LLVMBuildShl(builder, one, round, "");
   LLVMValueRef last_pair = LLVMBuildLShr(builder, index_shift(emitter, length, -1), next_round, "");
-  CountedLoop pairs =
+  IndexLoop pairs =
       loop_begin(emitter, index_constant(emitter, 0), index_shift(emitter, last_pair, 1), 1);
   LLVMValueRef begin = LLVMBuildShl(builder, pairs.index, next_round, "");
   LLVMValueRef middle = index_minimum(emitter, index_add_scaled(emitter, begin, run, 1), length);
@@ -123,12 +123,12 @@ void kernel_emit_sort(Emitter *emitter, const Kernel *kernel) {
   LLVMValueRef begin = index_constant(emitter, 0);
   LLVMValueRef end = index_constant(emitter, row_count);
   task_narrow(emitter, kernel->task, row_count, &begin, &end);
-  CountedLoop rows = loop_begin(emitter, begin, end, 1);
+  IndexLoop rows = loop_begin(emitter, begin, end, 1);
   LLVMValueRef outer =
       LLVMBuildUDiv(emitter->builder, rows.index, index_constant(emitter, stride), "");
   LLVMValueRef first = index_add_scaled(emitter, rows.index, outer, stride * (sorter.length - 1));
   move_row(&sorter, kernel->operands, first, kernel->scratch, true);
-  CountedLoop rounds = loop_begin_count(emitter, round_count);
+  IndexLoop rounds = loop_begin_count(emitter, round_count);
   merge_round(&sorter, kernel->scratch, rounds.index);
   loop_end(emitter, &rounds);
   move_row(&sorter, kernel->results, first,

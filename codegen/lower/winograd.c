@@ -135,7 +135,7 @@ static void emit_sweep(const Winograd *winograd, const Sweep *sweep) {
   int lanes = winograd->blocking.lanes;
   int64_t whole = sweep->channels / lanes * lanes;
   if (whole > 0) {
-    CountedLoop loop =
+    IndexLoop loop =
         loop_begin(emitter, index_constant(emitter, 0), index_constant(emitter, whole), lanes);
     loop.keeps_addresses = true;
     sweep_vector(winograd, sweep, loop.index, lanes);
@@ -201,7 +201,7 @@ static void transform_tile(const Winograd *winograd, LLVMValueRef number) {
   LLVMValueRef first = address_of(emitter, winograd->pixels,
                                   pixel_number(emitter, winograd->input, corner), line, 0);
 
-  CountedLoop columns = loop_begin_count(emitter, side);
+  IndexLoop columns = loop_begin_count(emitter, side);
   Sweep down = {transform_input, {0},  address_of(emitter, tile, columns.index, line, 0),
                 side * line,     side, winograd->input.at[3]};
   LLVMValueRef has_column = is_below(emitter, index_add_scaled(emitter, corner.x, columns.index, 1),
@@ -218,7 +218,7 @@ static void transform_tile(const Winograd *winograd, LLVMValueRef number) {
   emit_sweep(winograd, &down);
   loop_end(emitter, &columns);
 
-  CountedLoop rows = loop_begin_count(emitter, side);
+  IndexLoop rows = loop_begin_count(emitter, side);
   LLVMValueRef row = address_of(emitter, tile, rows.index, side * line, 0);
   emit_sweep_in_place(winograd,
                       (Sweep){transform_input, {0}, row, line, side, winograd->input.at[3]});
@@ -302,7 +302,7 @@ static LLVMValueRef make_multiplier(const Winograd *winograd) {
                                          (LLVMTypeRef[]){pointer, pointer, pointer}, 3);
   int64_t channels = winograd->input.at[3];
   int64_t line = product_line(winograd);
-  CountedLoop points = loop_begin_count(emitter, count_points(winograd));
+  IndexLoop points = loop_begin_count(emitter, count_points(winograd));
   PointProduct product = {
       .winograd = winograd,
       .tiles = divide_rows(winograd->blocking.blocks.height, winograd->choices->tile_rows)};
@@ -334,7 +334,7 @@ static LLVMValueRef take_sum(int row, int vector, void *state) {
 }
 
 // A loop over the pixels of a tile along one axis, which stops at the edge of the image.
-static CountedLoop begin_pixels(const Winograd *winograd, LLVMValueRef corner, int axis) {
+static IndexLoop begin_pixels(const Winograd *winograd, LLVMValueRef corner, int axis) {
   Emitter *emitter = winograd->emitter;
   LLVMValueRef count = index_constant(emitter, winograd->blocking.output_side);
   int64_t size = winograd->output.at[axis];
@@ -357,11 +357,11 @@ static void finish_tile(const Winograd *winograd, LLVMValueRef number) {
 
   Corner corner = find_corner(winograd, number);
   LLVMValueRef first = pixel_number(emitter, winograd->output, corner);
-  CountedLoop rows = begin_pixels(winograd, corner.y, 1);
+  IndexLoop rows = begin_pixels(winograd, corner.y, 1);
   LLVMValueRef row = address_of(emitter, tile, rows.index, side * line, 0);
   emit_sweep_in_place(winograd, (Sweep){transform_output, {0}, row, line, side - 2, width});
   LLVMValueRef leftmost = index_add_scaled(emitter, first, rows.index, winograd->output.at[2]);
-  CountedLoop columns = begin_pixels(winograd, corner.x, 2);
+  IndexLoop columns = begin_pixels(winograd, corner.x, 2);
   int variable = winograd->epilogue->row.variable;
   int mark = tile_bind(winograd->tile, variable,
                        binding_of(index_add_scaled(emitter, leftmost, columns.index, 1),
@@ -377,7 +377,7 @@ static void finish_tile(const Winograd *winograd, LLVMValueRef number) {
 
 static void for_each_tile(const Winograd *winograd, LLVMValueRef count,
                           void (*emit)(const Winograd *, LLVMValueRef)) {
-  CountedLoop tiles = loop_begin(winograd->emitter, index_constant(winograd->emitter, 0), count, 1);
+  IndexLoop tiles = loop_begin(winograd->emitter, index_constant(winograd->emitter, 0), count, 1);
   emit(winograd, tiles.index);
   loop_end(winograd->emitter, &tiles);
 }
@@ -432,7 +432,7 @@ void kernel_emit_winograd(Emitter *emitter, const Kernel *kernel) {
   LLVMValueRef begin = index_constant(emitter, 0);
   LLVMValueRef end = index_constant(emitter, winograd.blocking.blocks.count);
   task_narrow(emitter, task, winograd.blocking.blocks.count, &begin, &end);
-  CountedLoop blocks = loop_begin(emitter, begin, end, 1);
+  IndexLoop blocks = loop_begin(emitter, begin, end, 1);
   emit_block(&winograd, blocks.index);
   loop_end(emitter, &blocks);
 }

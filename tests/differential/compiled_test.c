@@ -1,19 +1,15 @@
 // Compiled code must give the evaluator's answers, at every vector width, with any threads and
 // with any of a kernel's choices.
 //
-// The module goes through the public interface as text. Each argument lies against a page that
-// faults when touched, and must be left as it was unless it is a variable.
-#include <fcntl.h>
+// The module goes through the public interface as text, and runs between guard pages.
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/arithmetic.h"
 #include "base/map.h"
 #include "differential/trial.h"
 #include "hlo/evaluator.h"
 #include "hlo/printer.h"
 #include "hlocc_internal.h"
+#include "support/guarded.h"
 #include "support/test.h"
 #include "target/cost.h"
 
@@ -110,14 +106,6 @@ static void destroy_result(void *result) {
   hlocc_result_destroy(result);
 }
 
-static void destroy_function(void *function) {
-  hlort_destroy(function);
-}
-
-static void destroy_pool(void *pool) {
-  hlort_thread_pool_destroy(pool);
-}
-
 static hlocc_options *choose_options(Context *context, const Sample *sample, uint64_t seed) {
   hlocc_options *options;
   require_success(context, hlocc_options_create("cpu", &options));
@@ -138,7 +126,7 @@ static hlocc_options *choose_options(Context *context, const Sample *sample, uin
   return options;
 }
 
-static hlort_function *compile(Context *context, const Sample *sample, uint64_t seed) {
+static const hlort_static_data *compile(Context *context, const Sample *sample, uint64_t seed) {
   hlocc_options *options = choose_options(context, sample, seed);
   const char *text = module_string(sample->module);
   hlocc_compiler *compiler;
@@ -149,55 +137,22 @@ static hlort_function *compile(Context *context, const Sample *sample, uint64_t 
                                               options, &module));
   require_success(context, hlocc_compile(compiler, &module, 1, options, &result));
   context_defer(context, destroy_result, result);
-  hlort_function *function = hlort_create(hlocc_result_static_data(result));
-  INVARIANT(context, function);
-  context_defer(context, destroy_function, function);
-  return function;
+  return hlocc_result_static_data(result);
 }
 
-// Memory that lasts as long as the process, with a guard page just before it or just after it.
-static char *allocate_guarded(Context *context, int64_t size, bool at_end) {
-  int64_t page = sysconf(_SC_PAGESIZE);
-  int64_t inner = round_up(size, page);
-  int zeros = open("/dev/zero", O_RDONLY);
-  char *pages = mmap(NULL, (size_t)(inner + 2 * page), PROT_NONE, MAP_PRIVATE, zeros, 0);
-  close(zeros);
-  INVARIANT(context, pages != MAP_FAILED);
-  INVARIANT(context, mprotect(pages + page, (size_t)inner, PROT_READ | PROT_WRITE) == 0);
-  return pages + page + (at_end ? inner - size : 0);
-}
-
-static void run_and_compare(const Sample *sample, hlort_function *function, const Literal *expected,
-                            bool at_end) {
-  Context *context = sample->module->context;
-  for (int i = 0; i < sample->arguments.count; i++) {
-    int64_t size = shape_byte_size(sample->arguments.at[i]->shape);
-    char *data = memcpy(allocate_guarded(context, size, at_end), sample->arguments.at[i]->data,
-                        (size_t)size);
-    INVARIANT(context, hlort_set_arg_data(function, i, data) == HLORT_OK);
-  }
-  INVARIANT(context, hlort_run(function) == HLORT_OK);
-  for (int i = 0; i < sample->tolerances.count; i++) {
-    const char *mismatch = sample_mismatch(sample, i, expected, hlort_result_data(function, i));
-    REQUIRE(context, !mismatch, "%s", mismatch);
-  }
-  for (int i = 0; i < sample->arguments.count - sample->variable_count; i++) {
-    Literal feed = {sample->arguments.at[i]->shape, hlort_arg_data(function, i), NULL};
-    REQUIRE(context, literal_equal(&feed, sample->arguments.at[i]), "the run wrote to feed %d", i);
-  }
-}
-
-// The second run has threads, and an arena that holds what the first one left.
 static void check_compiled_code(const Sample *sample, uint64_t seed) {
   Context *context = context_create_child(sample->module->context);
   const Literal *expected =
       evaluate_computation(context, sample->module->entry, sample->arguments.at);
-  hlort_function *function = compile(context, sample, seed);
-  run_and_compare(sample, function, expected, true);
-  hlort_thread_pool *pool = hlort_thread_pool_create(POOL_THREADS);
-  context_defer(context, destroy_pool, pool);
-  hlort_set_thread_pool(function, pool);
-  run_and_compare(sample, function, expected, false);
+  const hlort_static_data *data = compile(context, sample, seed);
+  const Literal *const *alone = run_guarded(context, data, sample->arguments.at, GUARD_AFTER, 1, 1);
+  const Literal *const *pooled =
+      run_guarded(context, data, sample->arguments.at, GUARD_BEFORE, POOL_THREADS, 1);
+  for (int i = 0; i < sample->tolerances.count; i++) {
+    const char *mismatch = sample_mismatch(sample, i, expected, alone[i]->data);
+    REQUIRE(context, !mismatch, "%s", mismatch);
+    REQUIRE(context, literal_equal(alone[i], pooled[i]), "the pool changes output %d", i);
+  }
   context_destroy(context);
 }
 

@@ -1,4 +1,5 @@
 // Generates calls, loops and branches, whose bodies are random programs too.
+#include "base/arithmetic.h"
 #include "differential/generator.h"
 #include "passes/regions.h"
 
@@ -179,6 +180,44 @@ void add_loop(Scope *scope) {
                        body.computation);
   }
   keep_leaves(scope, loop);
+}
+
+static InstructionList row_starts(Instruction *row, int rank, int64_t axis) {
+  InstructionList starts = {0};
+  for (int i = 0; i < rank; i++) {
+    PUSH(context_of(row), starts, i == axis ? row : build_like(row, 0));
+  }
+  return starts;
+}
+
+// Each turn reads a slice at or beside the counter, works on it, and writes one. The array that it
+// reads is the one that it writes, or else another, as in a scan.
+void add_sweep(Scope *scope) {
+  if (scope->depth >= MAX_DEPTH) {
+    return;
+  }
+  Value source = bounded(scope, array_value(scope, NUMBERS), CARRIED_BOUND);
+  Dims sizes = dims_of(source.at);
+  Value target = bounded(scope, shaped_value(scope, type_of(source.at), sizes), CARRIED_BOUND);
+  int64_t axis = one_in(scope, 2) ? 0 : between(scope, 0, sizes.count - 1);
+  int64_t trips = minimum(sizes.at[axis] + between(scope, -1, 1), 12);
+  sizes.at[axis] = between(scope, 1, minimum(sizes.at[axis], 2));
+  Instruction *initial =
+      build_tuple(scope->computation, LIST(counter_start(scope).at, source.at, target.at));
+  Scope body = open_scope(scope, "sweep", initial->shape);
+  InstructionList next = instructions_of(scope, body.values);
+  Instruction *counter = next.at[0];
+  Instruction *beside = build_add(counter, build_like(counter, (double)between(scope, -1, 1)));
+  Instruction *read = next.at[between(scope, 1, 2)];
+  keep(&body, carried(build_dynamic_slice(read, row_starts(beside, sizes.count, axis), sizes)));
+  add_steps(&body, (int)between(scope, 0, 2));
+  Instruction *update = result_value(&body, shape_array(context_of(read), type_of(read), sizes));
+  next.at[2] =
+      build_dynamic_update_slice(next.at[2], update, row_starts(counter, sizes.count, axis));
+  next.at[0] = build_add(counter, build_like(counter, 1));
+  body.computation->root = build_tuple(body.computation, (InstructionList){next.at, 3, 0});
+  Computation *condition = counting_condition(scope, initial->shape, trips);
+  keep_leaves(scope, build_while(initial, condition, body.computation));
 }
 
 // h = (concatenate(xs[t], h) w)[:, :width], for t forward or backward.

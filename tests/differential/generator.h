@@ -26,6 +26,8 @@ typedef struct Generator {
   int64_t max_elements;
   bool has_wild_inputs;
   ElementType usual_type;
+  int *weights; // of the steps
+  int total_weight;
   VECTOR(const Literal *) arguments;
 } Generator;
 
@@ -92,11 +94,12 @@ typedef void GeneratorStep(Scope *scope);
 GeneratorStep add_arithmetic, add_bitcast, add_comparison, add_conversion, add_function,
     add_rounding, add_selection;
 GeneratorStep add_broadcast, add_concatenate, add_dynamic_slice, add_gather, add_iota, add_pad,
-    add_reshape, add_reverse, add_scatter, add_slice, add_transpose;
+    add_reshape, add_reverse, add_scatter, add_slice, add_transpose, add_variadic_scatter;
 GeneratorStep add_arg_extremum, add_reduce, add_reduce_window, add_scan, add_select_and_scatter,
     add_sort, add_topk;
 GeneratorStep add_batch_norm, add_convolution, add_dot, add_fft, add_image_layer, add_triangular;
-GeneratorStep add_call, add_conditional, add_loop, add_map, add_recurrence;
+GeneratorStep add_call, add_conditional, add_loop, add_map, add_recurrence, add_sweep;
+GeneratorStep add_normalization, add_stencil;
 
 void add_steps(Scope *scope, int count);
 

@@ -190,3 +190,27 @@ void add_scatter(Scope *scope) {
   result.bound = x.bound + reducer.result.bound;
   keep(scope, result);
 }
+
+// Two arrays take the larger and the smaller of what they hold and what comes.
+void add_variadic_scatter(Scope *scope) {
+  Value first = array_value(scope, REALS);
+  const Instruction *mirror = random_gather(scope, first.at);
+  Value arrays[] = {first, shaped_value(scope, random_type(scope, REALS), dims_of(first.at))};
+  Value updates[COUNT_OF(arrays)];
+  Computation *combiner = computation_create(scope->generator->module, "combiner");
+  for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+    updates[i] = shaped_value(scope, type_of(arrays[i].at), dims_of(mirror));
+  }
+  for (size_t i = 0; i < 2 * COUNT_OF(arrays); i++) {
+    build_parameter(combiner, shape_scalar(scope->generator->context, type_of(arrays[i % 2].at)));
+  }
+  Instruction **scalars = combiner->parameters.at;
+  combiner->root = build_tuple(combiner, LIST(build_binary(OP_MAXIMUM, scalars[0], scalars[2]),
+                                              build_binary(OP_MINIMUM, scalars[1], scalars[3])));
+  Instruction *both =
+      build_scatter(LIST(arrays[0].at, arrays[1].at), operand_of(mirror, 1),
+                    LIST(updates[0].at, updates[1].at), combiner, mirror->attributes.indexing);
+  for (int i = 0; i < 2; i++) {
+    keep(scope, mixed(arrays[i], updates[i], build_get_tuple_element(both, i)));
+  }
+}

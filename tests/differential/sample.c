@@ -49,17 +49,32 @@ static const struct {
     {add_map, 1},
     {add_recurrence, 1},
     {add_image_layer, 2},
+    {add_normalization, 3},
+    {add_stencil, 2},
+    {add_sweep, 2},
+    {add_variadic_scatter, 1},
 };
 
-void add_steps(Scope *scope, int count) {
-  int total = 0;
+// Half of the samples have only some of the steps, and so have those much more often and closer
+// together (Groce and others, "Swarm testing", 2012).
+static void choose_weights(Scope *scope) {
+  bool is_narrow = one_in(scope, 2);
+  Generator *generator = scope->generator;
+  generator->weights = NEW_ARRAY(generator->context, int, COUNT_OF(steps));
   for (size_t i = 0; i < COUNT_OF(steps); i++) {
-    total += steps[i].weight;
+    bool is_always_in = steps[i].step == add_arithmetic;
+    generator->weights[i] = !is_narrow ? steps[i].weight : is_always_in || one_in(scope, 6);
+    generator->total_weight += generator->weights[i];
   }
+}
+
+void add_steps(Scope *scope, int count) {
+  const int *weights = scope->generator->weights;
   for (; count > 0; count--) {
+    int64_t lot = between(scope, 0, scope->generator->total_weight - 1);
     size_t chosen = 0;
-    for (int64_t lot = between(scope, 0, total - 1); lot >= steps[chosen].weight; chosen++) {
-      lot -= steps[chosen].weight;
+    for (; lot >= weights[chosen]; chosen++) {
+      lot -= weights[chosen];
     }
     steps[chosen].step(scope);
   }
@@ -71,8 +86,9 @@ static void start_large(Scope *scope) {
     dims = random_dims(scope, (int)between(scope, 2, 4), LARGE_ELEMENTS);
   }
   keep(scope, new_value(scope, random_type(scope, REALS), dims));
-  static GeneratorStep *const layers[] = {add_dot, add_image_layer, add_convolution, add_reduce,
-                                          add_arithmetic};
+  static GeneratorStep *const layers[] = {add_dot,     add_image_layer, add_convolution,
+                                          add_reduce,  add_arithmetic,  add_normalization,
+                                          add_stencil, add_transpose,   add_reduce_window};
   ONE_OF(scope, layers)(scope);
 }
 
@@ -149,6 +165,7 @@ Sample sample_create(Context *context, const Recipe *recipe) {
   generator.max_elements = recipe->is_large ? LARGE_ELEMENTS : one_in(&scope, 2) ? 100 : 600;
   generator.has_wild_inputs = one_in(&scope, 4);
   generator.usual_type = one_in(&scope, 3) ? random_type(&scope, ALL_KINDS) : TYPE_F32;
+  choose_weights(&scope);
   if (recipe->is_large) {
     start_large(&scope);
   }

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "import/npy.h"
 #include "support/compile.h"
+#include "support/guarded.h"
 #include "support/test.h"
 
 typedef struct Case {
@@ -42,7 +43,7 @@ START_TEST(passes_with_guards) {
     args[i] = args[i] ? args[i] : npy_read(test_context(), path_in(test, "first_state.npy"));
   }
   for (GuardSide side = GUARD_AFTER; side <= GUARD_BEFORE; side++) {
-    const Literal *const *results = test_run_guarded(data, args, side, 1, test->runs);
+    const Literal *const *results = run_guarded(test_context(), data, args, side, 1, test->runs);
     for (int i = 0; i < data->num_results; i++) {
       int variable =
           data->buffers[data->result_buffers[i]].parameter - (data->num_args - data->num_variables);

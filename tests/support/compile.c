@@ -1,20 +1,14 @@
 #include "support/compile.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/arithmetic.h"
 #include "base/map.h"
 #include "hlo/printer.h"
 #include "hlocc_internal.h"
+#include "support/guarded.h"
 #include "support/hlo.h"
 #include "support/test.h"
-
-// All ones is a NaN in every float type.
-enum { POISON = 0xff };
 
 // ---- The library
 
@@ -93,15 +87,6 @@ const char *test_output(hlocc_result *result, hlocc_output output) {
 
 // ---- Arrays
 
-static Literal *zeros_of(const hlort_shape *shape) {
-  Dims dims = {0};
-  for (int axis = 0; axis < shape->rank; axis++) {
-    dims_push(test_context(), &dims, shape->dims[axis]);
-  }
-  return literal_create(test_context(),
-                        shape_array(test_context(), type_from_number(shape->type), dims));
-}
-
 static double next_fraction(uint64_t *state) {
   *state = *state * 6364136223846793005U + 1442695040888963407U;
   return (double)(*state >> 11) * 0x1p-53;
@@ -111,7 +96,7 @@ const Literal *const *test_seeded_args(const hlort_static_data *data, uint64_t s
   const Literal **args = NEW_ARRAY(test_context(), const Literal *, data->num_args);
   uint64_t state = hash_bytes(&seed, sizeof seed);
   for (int i = 0; i < data->num_args; i++) {
-    Literal *arg = zeros_of(&data->shapes[i]);
+    Literal *arg = literal_of_shape(test_context(), &data->shapes[i]);
     ElementType type = arg->shape->type;
     for (int64_t j = 0; j < arg->shape->element_count; j++) {
       double fraction = next_fraction(&state);
@@ -172,109 +157,6 @@ void test_expect_close(const Literal *actual, const Literal *expected, double to
   }
 }
 
-// ---- Guarded runs
-
-typedef struct Mapping {
-  char *start;
-  size_t size;
-} Mapping;
-
-static void unmap(void *argument) {
-  const Mapping *mapping = argument;
-  munmap(mapping->start, mapping->size);
-}
-
-// A copy of `contents`, or else poison, that touches a page which cannot be read.
-static void *guarded(Context *context, const void *contents, size_t size, GuardSide side,
-                     bool is_readonly) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  size_t inside = (size_t)round_up((int64_t)size, (int64_t)page);
-  int zeros = open("/dev/zero", O_RDWR);
-  ck_assert_int_ge(zeros, 0);
-  Mapping *mapping = NEW(context, Mapping);
-  mapping->size = inside + 2 * page;
-  mapping->start = mmap(NULL, mapping->size, PROT_NONE, MAP_PRIVATE, zeros, 0);
-  close(zeros);
-  ck_assert(mapping->start != MAP_FAILED);
-  context_defer(context, unmap, mapping);
-  char *first = mapping->start + page;
-  char *buffer = side == GUARD_BEFORE ? first : first + inside - size;
-  ck_assert_int_eq(mprotect(first, inside, PROT_READ | PROT_WRITE), 0);
-  memset(first, POISON, inside);
-  if (contents) {
-    memcpy(buffer, contents, size);
-  }
-  if (is_readonly) {
-    ck_assert_int_eq(mprotect(first, inside, PROT_READ), 0);
-  }
-  return buffer;
-}
-
-// The runtime lays out its own arena, so this entry stands in front and swaps in the guarded one.
-typedef struct Detour {
-  const hlort_static_data *data;
-  int32_t version;
-  char *arena;
-} Detour;
-
-static int32_t run_in_guarded_arena(void *const *args, void *arena,
-                                    const hlort_run_context *context) {
-  (void)arena;
-  const Detour *detour = context->program;
-  hlort_run_context inner = *context;
-  inner.program = detour->data->program;
-  memset(detour->arena, POISON, detour->data->arena_size);
-  return detour->data->versions[detour->version](args, detour->arena, &inner);
-}
-
-static const Literal *const *copy_results(const Detour *detour, const hlort_function *function) {
-  const hlort_static_data *data = detour->data;
-  const Literal **results = NEW_ARRAY(test_context(), const Literal *, data->num_results);
-  for (int i = 0; i < data->num_results; i++) {
-    const hlort_buffer_info *buffer =
-        &data->buffers[data->result_buffers[detour->version * data->num_results + i]];
-    Literal *result = zeros_of(&data->shapes[data->num_args + i]);
-    memcpy(result->data,
-           buffer->kind == HLORT_BUFFER_TEMP ? detour->arena + buffer->offset
-                                             : hlort_arg_data(function, buffer->parameter),
-           buffer->size);
-    results[i] = result;
-  }
-  return results;
-}
-
-const Literal *const *test_run_guarded(const hlort_static_data *data, const Literal *const *args,
-                                       GuardSide side, int threads, int runs) {
-  Context *context = context_create_child(test_context());
-  Detour detour = {data, data->select_version ? data->select_version() : 0,
-                   guarded(context, NULL, data->arena_size, side, false)};
-  ck_assert_int_ge(detour.version, 0);
-  hlort_static_data front = *data;
-  front.versions = (hlort_entry *const[]){run_in_guarded_arena};
-  front.select_version = NULL;
-  front.program = &detour;
-  front.arena_size = 0;
-  hlort_function *function = hlort_create_with(&front, HLORT_ALLOCATE_NO_ARGS, NULL);
-  ck_assert_ptr_nonnull(function);
-  int feed_count = data->num_args - data->num_variables;
-  for (int i = 0; i < data->num_args; i++) {
-    size_t size = hlort_arg_size(function, i);
-    ck_assert_uint_eq((size_t)shape_byte_size(args[i]->shape), size);
-    bool is_readonly = i < feed_count || data->variables[i - feed_count].readonly;
-    hlort_set_arg_data(function, i, guarded(context, args[i]->data, size, side, is_readonly));
-  }
-  hlort_thread_pool *pool = hlort_thread_pool_create(threads);
-  hlort_set_thread_pool(function, pool);
-  for (int i = 0; i < runs; i++) {
-    ck_assert_int_eq(hlort_run(function), HLORT_OK);
-  }
-  const Literal *const *results = copy_results(&detour, function);
-  hlort_thread_pool_destroy(pool);
-  hlort_destroy(function);
-  context_destroy(context);
-  return results;
-}
-
 // ---- The whole check
 
 static void report_stage(void *user, hlocc_module *module, const char *label) {
@@ -315,9 +197,9 @@ const Literal *const *test_compiled_matches(const char *text, CompileTest test) 
   for (int i = 0; test.args && i < data->num_args; i++) {
     args[i] = test.args[i] ? test.args[i] : args[i];
   }
-  const Literal *const *expected = test_run_guarded(reference, args, GUARD_AFTER, 1, 1);
-  const Literal *const *actual = test_run_guarded(data, args, GUARD_AFTER, test.threads, 1);
-  const Literal *const *again = test_run_guarded(data, args, GUARD_BEFORE, 1, 1);
+  const Literal *const *expected = run_guarded(context, reference, args, GUARD_AFTER, 1, 1);
+  const Literal *const *actual = run_guarded(context, data, args, GUARD_AFTER, test.threads, 1);
+  const Literal *const *again = run_guarded(context, data, args, GUARD_BEFORE, 1, 1);
   for (int i = 0; i < data->num_results; i++) {
     test_expect_close(actual[i], expected[i], test.tolerance);
     ck_assert_msg(literal_equal(actual[i], again[i]), "result %d differs between two runs", i);

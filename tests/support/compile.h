@@ -28,9 +28,9 @@ typedef struct CompileTest {
   void *state;
 } CompileTest;
 
-// Takes text as test_parse does. The code runs twice with guard pages, first after and then before
-// the arena and each arg, the arena being poisoned and the feeds read-only. The second run has no
-// pool, and must give the same bits. Returns the results, or NULL if it was skipped.
+// Takes text as test_parse does. The code runs twice as run_guarded runs it, with the guards on
+// each side in turn. The second run has no pool, and must give the same bits. Returns the results,
+// or NULL if it was skipped.
 const Literal *const *test_compiled_matches(const char *text, CompileTest test);
 
 // ---- The parts of that. All that they return lasts as long as the test's context.
@@ -52,12 +52,6 @@ hlocc_result *test_compile_ahead_of_time(const char *text, const char *flags);
 const char *test_output(hlocc_result *result, hlocc_output output);
 
 const Literal *const *test_seeded_args(const hlort_static_data *data, uint64_t seed);
-
-typedef enum GuardSide { GUARD_AFTER, GUARD_BEFORE } GuardSide;
-
-// Runs `runs` times on one instance, and returns its results.
-const Literal *const *test_run_guarded(const hlort_static_data *data, const Literal *const *args,
-                                       GuardSide side, int threads, int runs);
 
 void test_expect_close(const Literal *actual, const Literal *expected, double tolerance);
 
