@@ -11,6 +11,7 @@
 #include "backend/llvm.h"
 #include "backend/selector.h"
 #include "backend/stack.h"
+#include "lower/flow.h"
 
 // The lowering has already vectorised, unrolled and hoisted, so this only tidies.
 static const char PIPELINE[] =
@@ -124,13 +125,6 @@ const char *backend_llvm_version(Context *context) {
 
 // ---- Functions and data
 
-static void add_attribute(LLVMValueRef function, const char *name, uint64_t value) {
-  LLVMContextRef llvm = LLVMGetTypeContext(LLVMTypeOf(function));
-  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(llvm, kind, value));
-}
-
 static bool is_stamped(LLVMValueRef function) {
   static const char KEY[] = "target-cpu";
   return LLVMGetStringAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
@@ -148,12 +142,12 @@ static void stamp(LLVMValueRef function, const Settings *settings, const char *c
   enum { ASYNCHRONOUS = 2 };
   LLVMAddTargetDependentFunctionAttr(function, "target-cpu", cpu);
   LLVMAddTargetDependentFunctionAttr(function, "target-features", features);
-  add_attribute(function, "nounwind", 0);
+  function_add_attribute(function, "nounwind", 0);
   if (wants_unwind_tables(settings->target)) {
-    add_attribute(function, "uwtable", ASYNCHRONOUS);
+    function_add_attribute(function, "uwtable", ASYNCHRONOUS);
   }
   if (settings->optimize_size) {
-    add_attribute(function, "optsize", 0);
+    function_add_attribute(function, "optsize", 0);
   }
   if (settings->target->object_format == OBJECT_MACH_O) {
     LLVMAddTargetDependentFunctionAttr(function, "frame-pointer", "non-leaf");

@@ -155,6 +155,11 @@ Affine affine_restride(Terms *terms, Affine offset, Dims sizes, Dims strides) {
   return sum;
 }
 
+Affine affine_place(Terms *terms, Affine offset, Dims sizes, Dims axes) {
+  return affine_restride(terms, offset, dims_select(sizes, axes),
+                         dims_select(dims_strides(sizes), axes));
+}
+
 Affine affine_coordinate(Terms *terms, Affine offset, Dims sizes, int64_t axis) {
   Dims strides = dims_filled(sizes.count, 0);
   strides.at[axis] = 1;

@@ -26,6 +26,9 @@ Affine affine_clamp(Terms *terms, Affine affine, int64_t extent);
 Affine affine_restride(Terms *terms, Affine offset, Dims sizes, Dims strides);
 Affine affine_coordinate(Terms *terms, Affine offset, Dims sizes, int64_t axis);
 
+// Where an offset in an array of just these axes falls in the whole one.
+Affine affine_place(Terms *terms, Affine offset, Dims sizes, Dims axes);
+
 Range affine_range(Affine affine);
 VariableSet affine_variables(Affine affine);
 

@@ -38,23 +38,17 @@ typedef struct Product {
   Microkernel microkernel;
 } Product;
 
-static Affine along_axes(Terms *terms, Affine sum, Affine counter, Dims sizes, Dims axes) {
-  Affine part = affine_restride(terms, counter, dims_select(sizes, axes),
-                                dims_select(dims_strides(sizes), axes));
-  return affine_add(terms, sum, part, 1);
-}
-
 static Affine dot_lhs_offset(Product *product) {
   Terms *terms = product->epilogue->translator.terms;
   const Instruction *dot = product->contraction.instruction;
   const DotAxes *axes = dot->attributes.dot;
   Dims sizes = dims_of(operand_of(dot, 0));
   Dims taken = dims_join(terms->context, axes->lhs_batch, axes->lhs_contracting);
-  Affine offset = affine_constant(0);
-  offset = along_axes(terms, offset, product->epilogue->batch.value, sizes, axes->lhs_batch);
-  offset = along_axes(terms, offset, product->epilogue->row.value, sizes,
-                      dims_complement(sizes.count, taken));
-  return along_axes(terms, offset, product->depth.value, sizes, axes->lhs_contracting);
+  Affine batch = affine_place(terms, product->epilogue->batch.value, sizes, axes->lhs_batch);
+  Affine row =
+      affine_place(terms, product->epilogue->row.value, sizes, dims_complement(sizes.count, taken));
+  Affine depth = affine_place(terms, product->depth.value, sizes, axes->lhs_contracting);
+  return affine_add(terms, affine_add(terms, batch, row, 1), depth, 1);
 }
 
 static Affine convolution_lhs_offset(Product *product) {

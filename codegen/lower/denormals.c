@@ -1,43 +1,26 @@
 #include "lower/denormals.h"
 
-#include <string.h>
+#include "lower/flow.h"
 
 enum {
   X86_FLUSH_BITS = 0x8040, // MXCSR's flush-to-zero and denormals-are-zero
   ARM_FLUSH_BIT = 1 << 24, // FZ, in FPSCR and FPCR alike
 };
 
-static LLVMValueRef call(Emitter *emitter, const char *intrinsic, LLVMValueRef operand) {
-  unsigned id = LLVMLookupIntrinsicID(intrinsic, strlen(intrinsic));
-  LLVMValueRef function = LLVMGetIntrinsicDeclaration(emitter->module, id, NULL, 0);
-  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, &operand,
-                        operand != NULL, "");
-}
-
-// MXCSR moves only to and from memory. A slot in the entry block is part of the fixed frame.
-static LLVMValueRef stack_slot(Emitter *emitter) {
-  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(emitter->builder));
-  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
-  LLVMBuilderRef builder = LLVMCreateBuilderInContext(emitter->llvm);
-  LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-  LLVMValueRef slot = LLVMBuildAlloca(builder, LLVMInt32TypeInContext(emitter->llvm), "");
-  LLVMDisposeBuilder(builder);
-  return slot;
-}
-
 // NULL if the target has no such mode.
 static LLVMValueRef read_state(Emitter *emitter) {
   const Target *target = emitter->settings->target;
   if (target_is_x86(target)) {
-    LLVMValueRef slot = stack_slot(emitter);
-    call(emitter, "llvm.x86.sse.stmxcsr", slot);
-    return LLVMBuildLoad2(emitter->builder, LLVMInt32TypeInContext(emitter->llvm), slot, "");
+    // MXCSR moves only to and from memory.
+    LLVMValueRef slot = local_create(emitter, LLVMConstNull(LLVMInt32TypeInContext(emitter->llvm)));
+    call_intrinsic(emitter, "llvm.x86.sse.stmxcsr", &slot, 1);
+    return local_get(emitter, slot);
   }
   if (target->architecture == ARCHITECTURE_AARCH64) {
-    return call(emitter, "llvm.aarch64.get.fpcr", NULL);
+    return call_intrinsic(emitter, "llvm.aarch64.get.fpcr", NULL, 0);
   }
   if (target->architecture == ARCHITECTURE_ARM && target->has_float) {
-    return call(emitter, "llvm.arm.get.fpscr", NULL);
+    return call_intrinsic(emitter, "llvm.arm.get.fpscr", NULL, 0);
   }
   return NULL;
 }
@@ -48,12 +31,11 @@ void denormals_restore(Emitter *emitter, LLVMValueRef state) {
     return;
   }
   if (target_is_x86(target)) {
-    LLVMValueRef slot = stack_slot(emitter);
-    LLVMBuildStore(emitter->builder, state, slot);
-    call(emitter, "llvm.x86.sse.ldmxcsr", slot);
+    LLVMValueRef slot = local_create(emitter, state);
+    call_intrinsic(emitter, "llvm.x86.sse.ldmxcsr", &slot, 1);
   } else {
     bool is_wide = target->architecture == ARCHITECTURE_AARCH64;
-    call(emitter, is_wide ? "llvm.aarch64.set.fpcr" : "llvm.arm.set.fpscr", state);
+    call_intrinsic(emitter, is_wide ? "llvm.aarch64.set.fpcr" : "llvm.arm.set.fpscr", &state, 1);
   }
 }
 

@@ -27,7 +27,7 @@ static const struct {
     [OP_TANH] = {math_tanh, PLACE_INLINE},
 };
 
-static Value call_function(const Math *math, Opcode opcode, const Value *operands) {
+static Value call_math_function(const Math *math, Opcode opcode, const Value *operands) {
   int count = opcode_operand_count(opcode);
   Value arguments[] = {operands[0], operands[count - 1]};
   Placement placement = math->in_hardware ? FUNCTIONS[opcode].placement : PLACE_CALL;
@@ -67,7 +67,7 @@ static Value inexact_op(const Math *math, Opcode opcode, const Value *operands) 
   case OP_RSQRT:
     return over(math, number(math, 1), math_sqrt(math, operands[0]));
   default:
-    return FUNCTIONS[opcode].body != NULL ? call_function(math, opcode, operands) : NULL;
+    return FUNCTIONS[opcode].body != NULL ? call_math_function(math, opcode, operands) : NULL;
   }
 }
 
@@ -165,7 +165,7 @@ LLVMValueRef element_binary(Emitter *emitter, Opcode opcode, ElementType type, L
 
 static Value reinterpret(Emitter *emitter, Value value, ElementType from, ElementType to) {
   Value stored = element_to_memory(emitter, from, value);
-  LLVMTypeRef type = element_memory_type(emitter, to, math_lanes(LLVMTypeOf(value)));
+  LLVMTypeRef type = element_memory_type(emitter, to, value_lanes(value));
   return element_from_memory(emitter, to, LLVMBuildBitCast(emitter->builder, stored, type, ""));
 }
 

@@ -20,20 +20,16 @@ static bool is_narrow_float(ElementType type) {
   return type == TYPE_F16 || type == TYPE_BF16;
 }
 
-static int lanes_of(Value value) {
-  return math_lanes(LLVMTypeOf(value));
-}
-
 static LLVMTypeRef integer_type(Emitter *emitter, int width, int lanes) {
-  return math_vector_type(LLVMIntTypeInContext(emitter->llvm, (unsigned)width), lanes);
+  return type_with_lanes(LLVMIntTypeInContext(emitter->llvm, (unsigned)width), lanes);
 }
 
 LLVMTypeRef element_register_type(Emitter *emitter, ElementType type, int lanes) {
   if (type == TYPE_F64) {
-    return math_vector_type(LLVMDoubleTypeInContext(emitter->llvm), lanes);
+    return type_with_lanes(LLVMDoubleTypeInContext(emitter->llvm), lanes);
   }
   if (type_is_float(type)) {
-    return math_vector_type(LLVMFloatTypeInContext(emitter->llvm), lanes);
+    return type_with_lanes(LLVMFloatTypeInContext(emitter->llvm), lanes);
   }
   INVARIANT(emitter->context, type == TYPE_PRED || type_is_integer(type));
   return integer_type(emitter, type == TYPE_PRED ? 1 : 8 * type_size(type), lanes);
@@ -47,7 +43,7 @@ LLVMTypeRef element_memory_type(Emitter *emitter, ElementType type, int lanes) {
 }
 
 static Math singles_like(Emitter *emitter, Value value) {
-  return math_of(emitter, element_register_type(emitter, TYPE_F32, lanes_of(value)));
+  return math_of(emitter, element_register_type(emitter, TYPE_F32, value_lanes(value)));
 }
 
 // ---- f16 and bf16. Their own denormals are normal floats, so flushing leaves them alone.
@@ -57,7 +53,7 @@ static bool converts_halves(const Math *math) {
 }
 
 static LLVMTypeRef half_type(const Math *math) {
-  return math_vector_type(LLVMHalfTypeInContext(math->emitter->llvm), math->lanes);
+  return type_with_lanes(LLVMHalfTypeInContext(math->emitter->llvm), math->lanes);
 }
 
 static Value widen_half(const Math *math, Value stored) {
@@ -174,10 +170,10 @@ LLVMValueRef element_constant(Emitter *emitter, const Literal *literal, int64_t 
   uint64_t bits = 0;
   memcpy(&bits, (const char *)literal->data + position * type_size(type), (size_t)type_size(type));
   if (!type_is_float(type)) {
-    return math_integer(held, bits);
+    return constant_integer(held, bits);
   }
   Math math = math_of(emitter, held);
-  return LLVMConstBitCast(math_integer(math.bits, type == TYPE_BF16 ? bits << 16 : bits), held);
+  return LLVMConstBitCast(constant_integer(math.bits, type == TYPE_BF16 ? bits << 16 : bits), held);
 }
 
 // ---- Conversions
@@ -197,7 +193,7 @@ static Value float_to_float(Emitter *emitter, Value value, ElementType from, Ele
   if (from == TYPE_F64 && is_narrow_float(to)) {
     return element_round(emitter, to, narrow_double_to_odd(emitter, value));
   }
-  LLVMTypeRef type = element_register_type(emitter, to, lanes_of(value));
+  LLVMTypeRef type = element_register_type(emitter, to, value_lanes(value));
   return element_round(emitter, to, LLVMBuildFPCast(emitter->builder, value, type, ""));
 }
 
@@ -212,13 +208,14 @@ static Value float_to_integer(Emitter *emitter, Value value, ElementType to) {
   double lowest = is_signed ? -ldexp(1, value_bits) : 0;
   Value result = LLVMBuildCast(math.builder, cast, at_least(&math, value, lowest), wide, "");
   result = choose(&math, compared(&math, value, LLVMRealOGE, ldexp(1, value_bits)),
-                  math_integer(wide, UINT64_MAX >> (64 - value_bits)), result);
-  result = choose(&math, holds(&math, value, LLVMRealORD, value), result, math_integer(wide, 0));
+                  constant_integer(wide, UINT64_MAX >> (64 - value_bits)), result);
+  result =
+      choose(&math, holds(&math, value, LLVMRealORD, value), result, constant_integer(wide, 0));
   return LLVMBuildTruncOrBitCast(math.builder, result, math_integers_like(math.real, width), "");
 }
 
 static Value integer_to_float(Emitter *emitter, Value value, ElementType from, ElementType to) {
-  Math math = math_of(emitter, element_register_type(emitter, to, lanes_of(value)));
+  Math math = math_of(emitter, element_register_type(emitter, to, value_lanes(value)));
   if (from == TYPE_PRED) {
     return choose(&math, value, number(&math, 1), number(&math, 0));
   }
@@ -244,7 +241,7 @@ LLVMValueRef element_convert(Emitter *emitter, LLVMValueRef value, ElementType f
   if (type_is_float(to)) {
     return integer_to_float(emitter, value, from, to);
   }
-  return LLVMBuildIntCast2(builder, value, element_register_type(emitter, to, lanes_of(value)),
+  return LLVMBuildIntCast2(builder, value, element_register_type(emitter, to, value_lanes(value)),
                            type_is_signed(from), "");
 }
 

@@ -10,7 +10,7 @@ typedef struct Integers {
 } Integers;
 
 static Value constant(const Integers *integers, int64_t value) {
-  return math_integer(integers->type, (uint64_t)value);
+  return constant_integer(integers->type, (uint64_t)value);
 }
 
 static Value is(const Integers *integers, Value left, LLVMIntPredicate relation, int64_t right) {
@@ -88,7 +88,7 @@ static Value extreme(const Integers *integers, Value left, Value right, bool is_
     return LLVMBuildBinOp(integers->builder, is_maximum ? LLVMOr : LLVMAnd, left, right, "");
   }
   static const char *const NAMES[2][2] = {{"llvm.umin", "llvm.umax"}, {"llvm.smin", "llvm.smax"}};
-  return math_intrinsic(integers->emitter, NAMES[integers->is_signed][is_maximum],
+  return call_intrinsic(integers->emitter, NAMES[integers->is_signed][is_maximum],
                         (Value[]){left, right}, 2);
 }
 
@@ -100,7 +100,7 @@ static Value sign(const Integers *integers, Value value) {
 // The second operand says that no input is poison.
 static Value total_intrinsic(const Integers *integers, const char *name, Value value) {
   Value never = LLVMConstNull(LLVMInt1TypeInContext(integers->emitter->llvm));
-  return math_intrinsic(integers->emitter, name, (Value[]){value, never}, 2);
+  return call_intrinsic(integers->emitter, name, (Value[]){value, never}, 2);
 }
 
 static Value unary(const Integers *integers, Opcode opcode, Value value) {
@@ -114,7 +114,7 @@ static Value unary(const Integers *integers, Opcode opcode, Value value) {
   case OP_NOT:
     return LLVMBuildNot(integers->builder, value, "");
   case OP_POPCNT:
-    return math_intrinsic(integers->emitter, "llvm.ctpop", &value, 1);
+    return call_intrinsic(integers->emitter, "llvm.ctpop", &value, 1);
   case OP_SIGN:
     return sign(integers, value);
   default:

@@ -2,147 +2,6 @@
 
 #include <string.h>
 
-LLVMTypeRef index_type(Emitter *emitter) {
-  return LLVMIntTypeInContext(emitter->llvm, 8 * (unsigned)emitter->settings->target->pointer_size);
-}
-
-LLVMTypeRef pointer_type(Emitter *emitter) {
-  return LLVMPointerTypeInContext(emitter->llvm, 0);
-}
-
-// LLVM wants no bits beyond the type's own.
-static LLVMValueRef integer_constant(LLVMTypeRef type, int64_t value) {
-  return LLVMConstInt(type, (uint64_t)value & (UINT64_MAX >> (64 - LLVMGetIntTypeWidth(type))), 0);
-}
-
-LLVMValueRef index_constant(Emitter *emitter, int64_t value) {
-  return integer_constant(index_type(emitter), value);
-}
-
-LLVMValueRef index_add_scaled(Emitter *emitter, LLVMValueRef sum, LLVMValueRef value,
-                              int64_t scale) {
-  if (scale != 1) {
-    value = LLVMBuildMul(emitter->builder, value, integer_like(value, scale), "");
-  }
-  return sum ? LLVMBuildAdd(emitter->builder, sum, value, "") : value;
-}
-
-LLVMValueRef index_shift(Emitter *emitter, LLVMValueRef value, int64_t amount) {
-  return amount ? LLVMBuildAdd(emitter->builder, value, integer_like(value, amount), "") : value;
-}
-
-LLVMValueRef index_minimum(Emitter *emitter, LLVMValueRef left, LLVMValueRef right) {
-  LLVMValueRef is_less = LLVMBuildICmp(emitter->builder, LLVMIntSLT, left, right, "");
-  return LLVMBuildSelect(emitter->builder, is_less, left, right, "");
-}
-
-LLVMValueRef index_maximum(Emitter *emitter, LLVMValueRef left, LLVMValueRef right) {
-  LLVMValueRef is_greater = LLVMBuildICmp(emitter->builder, LLVMIntSGT, left, right, "");
-  return LLVMBuildSelect(emitter->builder, is_greater, left, right, "");
-}
-
-LLVMValueRef address_of(Emitter *emitter, LLVMValueRef base, LLVMValueRef index, int64_t scale,
-                        int64_t bytes) {
-  LLVMTypeRef byte = LLVMInt8TypeInContext(emitter->llvm);
-  if (index) {
-    index = index_add_scaled(emitter, NULL, index, scale);
-    base = LLVMBuildGEP2(emitter->builder, byte, base, &index, 1, "");
-  }
-  LLVMValueRef constant = index_constant(emitter, bytes);
-  return bytes ? LLVMBuildGEP2(emitter->builder, byte, base, &constant, 1, "") : base;
-}
-
-int value_lanes(LLVMValueRef value) {
-  LLVMTypeRef type = LLVMTypeOf(value);
-  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? (int)LLVMGetVectorSize(type) : 1;
-}
-
-LLVMTypeRef type_with_lanes(LLVMTypeRef scalar, int lanes) {
-  return lanes > 1 ? LLVMVectorType(scalar, (unsigned)lanes) : scalar;
-}
-
-LLVMValueRef lane_steps(LLVMTypeRef scalar, int lanes, int64_t first, int64_t step) {
-  LLVMValueRef values[MAX_LANES] = {integer_constant(scalar, first)};
-  for (int i = 1; i < lanes; i++) {
-    values[i] = integer_constant(scalar, first + i * step);
-  }
-  return lanes > 1 ? LLVMConstVector(values, (unsigned)lanes) : values[0];
-}
-
-LLVMValueRef integer_like(LLVMValueRef model, int64_t value) {
-  int lanes = value_lanes(model);
-  LLVMTypeRef type = LLVMTypeOf(model);
-  return lane_steps(lanes > 1 ? LLVMGetElementType(type) : type, lanes, value, 0);
-}
-
-static LLVMValueRef lane_number(Emitter *emitter, int lane) {
-  return integer_constant(LLVMInt32TypeInContext(emitter->llvm), lane);
-}
-
-LLVMValueRef value_splat(Emitter *emitter, LLVMValueRef value, int lanes) {
-  if (value_lanes(value) == lanes) {
-    return value;
-  }
-  LLVMValueRef blank = LLVMGetPoison(type_with_lanes(LLVMTypeOf(value), lanes));
-  value = LLVMBuildInsertElement(emitter->builder, blank, value, lane_number(emitter, 0), "");
-  return value_every(emitter, value, 0, 0, lanes);
-}
-
-LLVMValueRef value_lane(Emitter *emitter, LLVMValueRef value, int lane) {
-  if (value_lanes(value) == 1) {
-    return value;
-  }
-  return LLVMBuildExtractElement(emitter->builder, value, lane_number(emitter, lane), "");
-}
-
-LLVMValueRef value_shuffle(Emitter *emitter, LLVMValueRef first, LLVMValueRef second,
-                           const int *picks, int lanes) {
-  LLVMValueRef mask[MAX_LANES];
-  INVARIANT(emitter->context, lanes <= MAX_LANES);
-  for (int i = 0; i < lanes; i++) {
-    mask[i] = lane_number(emitter, picks[i]);
-  }
-  return LLVMBuildShuffleVector(emitter->builder, first,
-                                second ? second : LLVMGetPoison(LLVMTypeOf(first)),
-                                LLVMConstVector(mask, (unsigned)lanes), "");
-}
-
-LLVMValueRef value_every(Emitter *emitter, LLVMValueRef vector, int first, int step, int lanes) {
-  if (lanes == 1) {
-    return value_lane(emitter, vector, first);
-  }
-  LLVMValueRef mask = lane_steps(LLVMInt32TypeInContext(emitter->llvm), lanes, first, step);
-  return LLVMBuildShuffleVector(emitter->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), mask,
-                                "");
-}
-
-LLVMValueRef value_overlay(Emitter *emitter, LLVMValueRef narrow, LLVMValueRef wide) {
-  int count = value_lanes(narrow);
-  int lanes = value_lanes(wide);
-  if (count == lanes) {
-    return narrow;
-  }
-  if (count == 1) {
-    return LLVMBuildInsertElement(emitter->builder, wide, narrow, lane_number(emitter, 0), "");
-  }
-  int picks[MAX_LANES];
-  for (int i = 0; i < lanes; i++) {
-    picks[i] = i < count ? i : count;
-  }
-  LLVMValueRef widened = value_shuffle(emitter, narrow, NULL, picks, lanes);
-  for (int i = count; i < lanes; i++) {
-    picks[i] = lanes + i;
-  }
-  return value_shuffle(emitter, widened, wide, picks, lanes);
-}
-
-LLVMValueRef value_join(Emitter *emitter, LLVMValueRef first, LLVMValueRef second) {
-  int lanes = value_lanes(first) + value_lanes(second);
-  LLVMValueRef mask = lane_steps(LLVMInt32TypeInContext(emitter->llvm), lanes, 0, 1);
-  second = value_overlay(emitter, second, LLVMGetPoison(LLVMTypeOf(first)));
-  return LLVMBuildShuffleVector(emitter->builder, first, second, mask, "");
-}
-
 LLVMValueRef function_begin(Emitter *emitter, const char *name, LLVMTypeRef result,
                             LLVMTypeRef *parameters, int count) {
   LLVMTypeRef type = LLVMFunctionType(result, parameters, (unsigned)count, 0);
@@ -153,10 +12,11 @@ LLVMValueRef function_begin(Emitter *emitter, const char *name, LLVMTypeRef resu
   return function;
 }
 
-void function_add_attribute(Emitter *emitter, LLVMValueRef function, const char *name) {
+void function_add_attribute(LLVMValueRef function, const char *name, uint64_t value) {
+  LLVMContextRef llvm = LLVMGetTypeContext(LLVMTypeOf(function));
   unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(emitter->llvm, kind, 0));
+                          LLVMCreateEnumAttribute(llvm, kind, value));
 }
 
 LLVMValueRef call_function(Emitter *emitter, LLVMValueRef function, LLVMValueRef *arguments,
@@ -165,11 +25,13 @@ LLVMValueRef call_function(Emitter *emitter, LLVMValueRef function, LLVMValueRef
                         (unsigned)count, "");
 }
 
-LLVMValueRef call_intrinsic(Emitter *emitter, const char *name, LLVMTypeRef overload,
-                            LLVMValueRef *arguments, int count) {
+LLVMValueRef call_intrinsic(Emitter *emitter, const char *name, LLVMValueRef *arguments,
+                            int count) {
   unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-  return call_function(emitter, LLVMGetIntrinsicDeclaration(emitter->module, id, &overload, 1),
-                       arguments, count);
+  LLVMTypeRef overload = LLVMIntrinsicIsOverloaded(id) ? LLVMTypeOf(arguments[0]) : NULL;
+  LLVMValueRef function =
+      LLVMGetIntrinsicDeclaration(emitter->module, id, &overload, overload != NULL);
+  return call_function(emitter, function, arguments, count);
 }
 
 static LLVMValueRef current_function(Emitter *emitter) {
@@ -227,14 +89,12 @@ IndexLoop loop_begin_count(Emitter *emitter, int64_t count) {
 }
 
 // LLVM's strength reduction would take a third of the compile, and only some innermost loops gain
-// from it. It cannot see through llvm.expect, which
-// generates no code.
+// from it. It cannot see through llvm.expect, which generates no code.
 static void hide_index(Emitter *emitter, const IndexLoop *loop) {
   LLVMBasicBlockRef resume = LLVMGetInsertBlock(emitter->builder);
   LLVMPositionBuilder(emitter->builder, loop->body, LLVMGetNextInstruction(loop->index));
   LLVMValueRef arguments[] = {loop->index, integer_like(loop->index, 0)};
-  LLVMValueRef hidden =
-      call_intrinsic(emitter, "llvm.expect", LLVMTypeOf(loop->index), arguments, 2);
+  LLVMValueRef hidden = call_intrinsic(emitter, "llvm.expect", arguments, 2);
   LLVMReplaceAllUsesWith(loop->index, hidden);
   LLVMSetOperand(hidden, 0, loop->index);
   LLVMPositionBuilderAtEnd(emitter->builder, resume);

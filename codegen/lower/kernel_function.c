@@ -63,7 +63,7 @@ static LLVMValueRef emit_plain_function(Emitter *emitter, const Instruction *ker
   if (kernel->opcode == OP_FUSION && kernel_bytes(kernel) <= INLINED_BYTES &&
       kernel->called.at[0]->instructions.count <= INLINED_INSTRUCTIONS &&
       !emitter->settings->optimize_size) {
-    function_add_attribute(emitter, function, "alwaysinline");
+    function_add_attribute(function, "alwaysinline", 0);
   }
   return function;
 }

@@ -178,7 +178,8 @@ static void emit_kernel(Lowering *lowering, Instruction *instruction) {
     emit_kernel_call(lowering, instruction);
   }
   if (start) {
-    profile_add_time(emitter, context, lowering->kernels.count, start);
+    profile_add_time(emitter, context, emitter->settings->first_counter + lowering->kernels.count,
+                     start);
   }
   PUSH(context_of(instruction), lowering->kernels, instruction);
 }

@@ -12,9 +12,9 @@ static Value is_finite_positive(const Math *math, Value x) {
 
 // Given a fixed-point number from 1 to 4, finds its root a bit at a time, to one bit more.
 static Value integer_root(const Math *math, Value radicand) {
-  Value zero = math_integer(math->bits, 0);
+  Value zero = constant_integer(math->bits, 0);
   Value initial[] = {adjust(math, radicand, LLVMShl, 1), zero,
-                     math_integer(math->bits, one_bit(math->mantissa_bits + 1))};
+                     constant_integer(math->bits, one_bit(math->mantissa_bits + 1))};
   MathLoop loop = math_loop_begin(math->emitter, initial, 3);
   Value rest = loop.values[0];
   Value root = loop.values[1];
@@ -55,7 +55,7 @@ static Value software_sqrt(Emitter *emitter, const Value *operands) {
 
 Value math_sqrt(const Math *math, Value x) {
   if (math->in_hardware) {
-    return math_intrinsic(math->emitter, "llvm.sqrt", &x, 1);
+    return call_intrinsic(math->emitter, "llvm.sqrt", &x, 1);
   }
   return math_call(math->emitter, "sqrt", PLACE_CALL, software_sqrt, math->real, &x, 1);
 }
@@ -146,14 +146,14 @@ static Value round_magnitude(const Math *math, Value x) {
 
 Value math_round_even(const Math *math, Value x) {
   if (has_rounding(math)) {
-    return math_intrinsic(math->emitter, "llvm.nearbyint", &x, 1);
+    return call_intrinsic(math->emitter, "llvm.nearbyint", &x, 1);
   }
   return with_sign_of(math, round_magnitude(math, x), x);
 }
 
 Value math_floor(const Math *math, Value x) {
   if (has_rounding(math)) {
-    return math_intrinsic(math->emitter, "llvm.floor", &x, 1);
+    return call_intrinsic(math->emitter, "llvm.floor", &x, 1);
   }
   Value nearest = math_round_even(math, x);
   Value went_up = holds(math, nearest, LLVMRealOGT, x);
@@ -162,7 +162,7 @@ Value math_floor(const Math *math, Value x) {
 
 Value math_ceil(const Math *math, Value x) {
   if (has_rounding(math)) {
-    return math_intrinsic(math->emitter, "llvm.ceil", &x, 1);
+    return call_intrinsic(math->emitter, "llvm.ceil", &x, 1);
   }
   return negated(math, math_floor(math, negated(math, x)));
 }
@@ -239,7 +239,7 @@ static Value extreme(const Math *math, Value left, Value right, bool is_maximum)
   double constant;
   if (has_extreme_instructions(math)) {
     const char *name = is_maximum ? "llvm.maximum" : "llvm.minimum";
-    return math_intrinsic(math->emitter, name, (Value[]){left, right}, 2);
+    return call_intrinsic(math->emitter, name, (Value[]){left, right}, 2);
   }
   if (math_is_constant(right, &constant) && !isnan(constant)) {
     return extreme_with_constant(math, left, constant, is_maximum);

@@ -2,59 +2,23 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 
 // ---- Any type
 
-static bool is_vector(LLVMTypeRef type) {
-  return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
-}
-
-static LLVMTypeRef scalar_of(LLVMTypeRef type) {
-  return is_vector(type) ? LLVMGetElementType(type) : type;
-}
-
-int math_lanes(LLVMTypeRef type) {
-  return is_vector(type) ? (int)LLVMGetVectorSize(type) : 1;
-}
-
-LLVMTypeRef math_vector_type(LLVMTypeRef scalar, int lanes) {
-  return lanes == 1 ? scalar : LLVMVectorType(scalar, (unsigned)lanes);
-}
-
 LLVMTypeRef math_integers_like(LLVMTypeRef type, int width) {
-  return math_vector_type(LLVMIntTypeInContext(LLVMGetTypeContext(type), (unsigned)width),
-                          math_lanes(type));
-}
-
-static Value splat(LLVMTypeRef type, Value scalar) {
-  if (!is_vector(type)) {
-    return scalar;
-  }
-  Value zero = LLVMConstNull(LLVMInt32TypeInContext(LLVMGetTypeContext(type)));
-  Value first = LLVMConstInsertElement(LLVMGetPoison(type), scalar, zero);
-  return LLVMConstShuffleVector(first, first, LLVMConstNull(math_integers_like(type, 32)));
-}
-
-Value math_integer(LLVMTypeRef type, uint64_t value) {
-  LLVMTypeRef scalar = scalar_of(type);
-  uint64_t mask = UINT64_MAX >> (64 - LLVMGetIntTypeWidth(scalar));
-  return splat(type, LLVMConstInt(scalar, value & mask, false));
-}
-
-Value math_real(LLVMTypeRef type, double value) {
-  return splat(type, LLVMConstReal(scalar_of(type), value));
+  return type_with_lanes(LLVMIntTypeInContext(LLVMGetTypeContext(type), (unsigned)width),
+                         type_lanes(type));
 }
 
 bool math_is_constant(Value value, double *constant) {
-  LLVMTypeRef type = LLVMTypeOf(value);
+  int lanes = value_lanes(value);
   if (!LLVMIsConstant(value)) {
     return false;
   }
-  Value first = is_vector(type) ? LLVMGetAggregateElement(value, 0) : value;
-  if (first == NULL || LLVMIsAConstantFP(first) == NULL || splat(type, first) != value) {
+  Value first = lanes > 1 ? LLVMGetAggregateElement(value, 0) : value;
+  if (first == NULL || LLVMIsAConstantFP(first) == NULL || constant_splat(first, lanes) != value) {
     return false;
   }
   LLVMBool is_inexact;
@@ -62,30 +26,22 @@ bool math_is_constant(Value value, double *constant) {
   return true;
 }
 
-Value math_intrinsic(Emitter *emitter, const char *name, Value *operands, unsigned count) {
-  LLVMTypeRef type = LLVMTypeOf(operands[0]);
-  Value function = LLVMGetIntrinsicDeclaration(emitter->module,
-                                               LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
-  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, operands,
-                        count, "");
-}
-
 Value math_any(Emitter *emitter, Value mask) {
-  if (!is_vector(LLVMTypeOf(mask))) {
+  if (value_lanes(mask) == 1) {
     return mask;
   }
-  return math_intrinsic(emitter, "llvm.vector.reduce.or", &mask, 1);
+  return call_intrinsic(emitter, "llvm.vector.reduce.or", &mask, 1);
 }
 
 Math math_of(Emitter *emitter, LLVMTypeRef real) {
   const Target *target = emitter->settings->target;
-  bool is_double = LLVMGetTypeKind(scalar_of(real)) == LLVMDoubleTypeKind;
+  bool is_double = LLVMGetTypeKind(type_of_lane(real)) == LLVMDoubleTypeKind;
   bool in_hardware = is_double ? target->has_double : target->has_float;
   return (Math){.emitter = emitter,
                 .builder = emitter->builder,
                 .real = real,
                 .bits = math_integers_like(real, is_double ? 64 : 32),
-                .lanes = math_lanes(real),
+                .lanes = type_lanes(real),
                 .width = is_double ? 64 : 32,
                 .mantissa_bits = (is_double ? DBL_MANT_DIG : FLT_MANT_DIG) - 1,
                 .exponent_bias = (is_double ? DBL_MAX_EXP : FLT_MAX_EXP) - 1,
@@ -95,19 +51,13 @@ Math math_of(Emitter *emitter, LLVMTypeRef real) {
 
 // ---- Functions and loops
 
-static void add_attribute(Emitter *emitter, Value function, const char *name) {
-  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                          LLVMCreateEnumAttribute(emitter->llvm, kind, 0));
-}
-
 // Each version of the code, for a list of CPUs, has its own functions.
 static const char *function_symbol(Emitter *emitter, const char *name, LLVMTypeRef type) {
-  LLVMTypeRef scalar = scalar_of(type);
+  LLVMTypeRef scalar = type_of_lane(type);
   bool is_integer = LLVMGetTypeKind(scalar) == LLVMIntegerTypeKind;
   int width = is_integer ? (int)LLVMGetIntTypeWidth(scalar) : math_of(emitter, type).width;
   return string_printf(emitter->context, "%s.%c%dx%d.%llx", name, is_integer ? 'i' : 'f', width,
-                       math_lanes(type),
+                       type_lanes(type),
                        (unsigned long long)emitter->settings->target->feature_set);
 }
 
@@ -116,9 +66,9 @@ static void define_function(Emitter *emitter, Value function, Placement placemen
   bool is_inline =
       placement == PLACE_INLINE && !settings->optimize_size && settings->target->has_float;
   LLVMSetLinkage(function, LLVMInternalLinkage);
-  add_attribute(emitter, function, is_inline ? "alwaysinline" : "noinline");
-  add_attribute(emitter, function, "memory"); // a value of 0 means that it touches none
-  add_attribute(emitter, function, "willreturn");
+  function_add_attribute(function, is_inline ? "alwaysinline" : "noinline", 0);
+  function_add_attribute(function, "memory", 0); // a value of 0 means that it touches none
+  function_add_attribute(function, "willreturn", 0);
   Value parameters[MAX_LOOP_VALUES];
   LLVMGetParams(function, parameters);
   LLVMPositionBuilderAtEnd(emitter->builder,
@@ -144,13 +94,7 @@ Value math_call(Emitter *emitter, const char *name, Placement placement, MathBod
     context_defer(emitter->context, dispose_builder, inner.builder);
     define_function(&inner, function, placement, body);
   }
-  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, operands,
-                        count, "");
-}
-
-LLVMBasicBlockRef math_new_block(Emitter *emitter) {
-  Value function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(emitter->builder));
-  return LLVMAppendBasicBlockInContext(emitter->llvm, function, "");
+  return call_function(emitter, function, operands, (int)count);
 }
 
 static void add_incoming(const MathLoop *loop, const Value *values, LLVMBasicBlockRef block) {
@@ -160,7 +104,7 @@ static void add_incoming(const MathLoop *loop, const Value *values, LLVMBasicBlo
 }
 
 MathLoop math_loop_begin(Emitter *emitter, const Value *initial, int count) {
-  MathLoop loop = {.emitter = emitter, .count = count, .header = math_new_block(emitter)};
+  MathLoop loop = {.emitter = emitter, .count = count, .header = block_create(emitter)};
   LLVMBasicBlockRef before = LLVMGetInsertBlock(emitter->builder);
   LLVMBuildBr(emitter->builder, loop.header);
   LLVMPositionBuilderAtEnd(emitter->builder, loop.header);
@@ -172,8 +116,8 @@ MathLoop math_loop_begin(Emitter *emitter, const Value *initial, int count) {
 }
 
 void math_loop_while(MathLoop *loop, Value condition) {
-  LLVMBasicBlockRef body = math_new_block(loop->emitter);
-  loop->exit = math_new_block(loop->emitter);
+  LLVMBasicBlockRef body = block_create(loop->emitter);
+  loop->exit = block_create(loop->emitter);
   LLVMBuildCondBr(loop->emitter->builder, condition, body, loop->exit);
   LLVMPositionBuilderAtEnd(loop->emitter->builder, body);
 }
@@ -189,7 +133,7 @@ void math_loop_end(MathLoop *loop, const Value *next) {
 
 Value multiply_add(const Math *math, Value left, Value right, Value addend) {
   if (math->fused) {
-    return math_intrinsic(math->emitter, "llvm.fma", (Value[]){left, right, addend}, 3);
+    return call_intrinsic(math->emitter, "llvm.fma", (Value[]){left, right, addend}, 3);
   }
   return plus(math, times(math, left, right), addend);
 }
@@ -204,7 +148,7 @@ static Value bounded(const Math *math, Value value, double bound, LLVMRealPredic
   Value limit = number(math, bound);
   if (math->emitter->settings->target->architecture == ARCHITECTURE_AARCH64) {
     const char *name = bound_wins == LLVMRealOGT ? "llvm.maximum" : "llvm.minimum";
-    return math_intrinsic(math->emitter, name, (Value[]){value, limit}, 2);
+    return call_intrinsic(math->emitter, name, (Value[]){value, limit}, 2);
   }
   return choose(math, holds(math, limit, bound_wins, value), limit, value);
 }

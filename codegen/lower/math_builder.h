@@ -5,7 +5,7 @@
 #ifndef LOWER_MATH_BUILDER_H
 #define LOWER_MATH_BUILDER_H
 
-#include "lower/emitter.h"
+#include "lower/flow.h"
 
 typedef LLVMValueRef Value;
 
@@ -26,17 +26,10 @@ Math math_of(Emitter *emitter, LLVMTypeRef real);
 
 // ---- Any type
 
-int math_lanes(LLVMTypeRef type);
-LLVMTypeRef math_vector_type(LLVMTypeRef scalar, int lanes);
 LLVMTypeRef math_integers_like(LLVMTypeRef type, int width);
-Value math_integer(LLVMTypeRef type, uint64_t value); // in every lane; it wraps
-Value math_real(LLVMTypeRef type, double value);
 
 // Whether every lane is the same float constant, and which.
 bool math_is_constant(Value value, double *constant);
-
-// An intrinsic that is overloaded on the type of its first operand alone.
-Value math_intrinsic(Emitter *emitter, const char *name, Value *operands, unsigned count);
 
 // Whether any lane is true.
 Value math_any(Emitter *emitter, Value mask);
@@ -69,12 +62,11 @@ typedef struct MathLoop {
 MathLoop math_loop_begin(Emitter *emitter, const Value *initial, int count);
 void math_loop_while(MathLoop *loop, Value condition);
 void math_loop_end(MathLoop *loop, const Value *next);
-LLVMBasicBlockRef math_new_block(Emitter *emitter);
 
 // ---- Floats
 
 static inline Value number(const Math *math, double value) {
-  return math_real(math->real, value);
+  return constant_real(math->real, value);
 }
 
 static inline double by_width(const Math *math, double for_single, double for_double) {
@@ -102,7 +94,7 @@ static inline Value negated(const Math *math, Value value) {
 }
 
 static inline Value magnitude(const Math *math, Value value) {
-  return math_intrinsic(math->emitter, "llvm.fabs", &value, 1);
+  return call_intrinsic(math->emitter, "llvm.fabs", &value, 1);
 }
 
 static inline Value holds(const Math *math, Value left, LLVMRealPredicate relation, Value right) {
@@ -160,12 +152,13 @@ static inline Value combine(const Math *math, Value left, LLVMOpcode opcode, Val
 }
 
 static inline Value adjust(const Math *math, Value left, LLVMOpcode opcode, uint64_t right) {
-  return combine(math, left, opcode, math_integer(LLVMTypeOf(left), right));
+  return combine(math, left, opcode, constant_integer(LLVMTypeOf(left), right));
 }
 
 static inline Value tested(const Math *math, Value left, LLVMIntPredicate relation,
                            uint64_t right) {
-  return LLVMBuildICmp(math->builder, relation, left, math_integer(LLVMTypeOf(left), right), "");
+  return LLVMBuildICmp(math->builder, relation, left, constant_integer(LLVMTypeOf(left), right),
+                       "");
 }
 
 static inline uint64_t one_bit(int position) {

@@ -97,7 +97,7 @@ static Value read_digit(const Math *math, Value position) {
     Value address = LLVMBuildGEP2(math->builder, word, table_of_bits(math->emitter), &index, 1, "");
     operands[next] = LLVMBuildLoad2(math->builder, word, address, "");
   }
-  Value window = math_intrinsic(math->emitter, "llvm.fshl", operands, 3);
+  Value window = call_intrinsic(math->emitter, "llvm.fshl", operands, 3);
   Value digit = adjust(math, window, LLVMLShr, (uint64_t)(32 - math->width / 2));
   return LLVMBuildZExtOrBitCast(math->builder, digit, math->bits, "");
 }
@@ -117,10 +117,10 @@ static void multiply_by_table(const Math *math, Value x, Value product[DIGITS]) 
   Value factors[] = {adjust(math, mantissa, LLVMAnd, digit_mask),
                      adjust(math, mantissa, LLVMLShr, digit_bits)};
   for (int place = 0; place < DIGITS; place++) {
-    product[place] = math_integer(math->bits, 0);
+    product[place] = constant_integer(math->bits, 0);
   }
   for (int shift = 0; shift < 2; shift++) {
-    Value carry = math_integer(math->bits, 0);
+    Value carry = constant_integer(math->bits, 0);
     for (int place = DIGITS - 1; place >= shift; place--) {
       Value digit = read_digit(math, adjust(math, first, LLVMAdd, (uint64_t)place * digit_bits));
       Value sum = combine(math, combine(math, factors[shift], LLVMMul, digit), LLVMAdd,
@@ -160,7 +160,7 @@ static Angle reduce_scalar(const Math *math, Value x) {
 static Angle reduce_each_lane(const Math *math, Value x) {
   LLVMBuilderRef builder = math->builder;
   Math scalar = math_of(math->emitter, LLVMGetElementType(math->real));
-  Value initial[] = {math_integer(math_integers_like(scalar.real, 32), 0), x, bits_of(math, x)};
+  Value initial[] = {constant_integer(math_integers_like(scalar.real, 32), 0), x, bits_of(math, x)};
   MathLoop loop = math_loop_begin(math->emitter, initial, 3);
   Value lane = loop.values[0];
   math_loop_while(&loop, tested(math, lane, LLVMIntULT, (uint64_t)math->lanes));
@@ -199,8 +199,8 @@ static void mark_unlikely(Emitter *emitter, Value branch) {
 
 static Angle mend_huge_lanes(const Math *math, Value x, double limit, Angle usual) {
   LLVMBuilderRef builder = math->builder;
-  LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(builder), math_new_block(math->emitter)};
-  LLVMBasicBlockRef after = math_new_block(math->emitter);
+  LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(builder), block_create(math->emitter)};
+  LLVMBasicBlockRef after = block_create(math->emitter);
   Value is_huge = compared(math, x, LLVMRealOGT, limit);
   mark_unlikely(math->emitter,
                 LLVMBuildCondBr(builder, math_any(math->emitter, is_huge), blocks[1], after));

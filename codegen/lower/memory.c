@@ -27,14 +27,12 @@ void memory_store(Emitter *emitter, ElementType type, LLVMValueRef address, LLVM
 }
 
 void memory_prefetch(Emitter *emitter, LLVMValueRef address, int cache_level) {
-
   enum { READ = 0, DATA = 1 };
-
   LLVMTypeRef integer = LLVMInt32TypeInContext(emitter->llvm);
   LLVMValueRef arguments[] = {address, LLVMConstInt(integer, READ, false),
                               LLVMConstInt(integer, 4 - (unsigned)cache_level, false),
                               LLVMConstInt(integer, DATA, false)};
-  call_intrinsic(emitter, "llvm.prefetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
+  call_intrinsic(emitter, "llvm.prefetch", arguments, COUNT_OF(arguments));
 }
 
 void memory_copy(Emitter *emitter, LLVMValueRef to, LLVMValueRef from, int64_t bytes) {

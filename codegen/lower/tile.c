@@ -256,17 +256,13 @@ static LLVMValueRef widen_start(Tile *tile, Term *start, int64_t extent) {
   return LLVMBuildIntCast2(tile->emitter->builder, value, type, type_is_signed(start->type), "");
 }
 
-static LLVMValueRef is_below(Emitter *emitter, LLVMValueRef value, int64_t extent) {
-  return LLVMBuildICmp(emitter->builder, LLVMIntULT, value, integer_like(value, extent), "");
-}
-
 static LLVMValueRef evaluate_start(Tile *tile, const Term *term) {
   Emitter *emitter = tile->emitter;
   LLVMValueRef value = widen_start(tile, term->operands[0], term->extent);
   if (type_is_signed(term->operands[0]->type)) {
     value = clamp_value(emitter, value, term->highest);
   } else {
-    value = LLVMBuildSelect(emitter->builder, is_below(emitter, value, term->extent), value,
+    value = LLVMBuildSelect(emitter->builder, index_is_below(emitter, value, term->extent), value,
                             integer_like(value, term->highest), "");
   }
   int lanes = value_lanes(value);
@@ -280,7 +276,7 @@ static LLVMValueRef evaluate_inside(Tile *tile, const Term *term) {
   if (always || offset.range.high < 0 || offset.range.low >= term->extent) {
     return LLVMConstInt(LLVMInt1TypeInContext(tile->emitter->llvm), always, false);
   }
-  return is_below(tile->emitter, offset_value(tile, offset), term->extent);
+  return index_is_below(tile->emitter, offset_value(tile, offset), term->extent);
 }
 
 static LLVMValueRef evaluate_iota(Tile *tile, const Term *term) {
@@ -347,7 +343,8 @@ static LLVMValueRef evaluate(Tile *tile, Term *term) {
   case TERM_INSIDE:
     return evaluate_inside(tile, term);
   case TERM_FITS:
-    return is_below(emitter, widen_start(tile, term->operands[0], term->extent), term->extent);
+    return index_is_below(emitter, widen_start(tile, term->operands[0], term->extent),
+                          term->extent);
   case TERM_REDUCE:
     reduction_emit(tile, term);
     return *find_slot(tile, term);

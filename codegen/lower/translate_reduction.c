@@ -9,16 +9,6 @@ static Term *make_binary(Terms *terms, Opcode opcode, Term *left, Term *right) {
       (Term){.kind = TERM_BINARY, .type = left->type, .opcode = opcode, .operands = {left, right}});
 }
 
-// The strides of the axes of `sizes` that are listed, in the list's order.
-static Dims strides_of(Dims sizes, Dims axes) {
-  return dims_select(dims_strides(sizes), axes);
-}
-
-// Where an offset in an array of just these axes falls in the whole one.
-static Affine place_axes(Terms *terms, Affine offset, Dims sizes, Dims axes) {
-  return affine_restride(terms, offset, dims_select(sizes, axes), strides_of(sizes, axes));
-}
-
 // One step of a reduce or a dot: `offset` picks the result, and `step` the element within it.
 static void add_reduce_step(Translator *translator, const Instruction *reduce, Affine offset,
                             Affine step, Reduction *reduction) {
@@ -26,8 +16,8 @@ static void add_reduce_step(Translator *translator, const Instruction *reduce, A
   Dims sizes = dims_of(operand_of(reduce, 0));
   Dims kept = dims_complement(sizes.count, reduce->attributes.dims);
   Affine element =
-      affine_add(terms, place_axes(terms, offset, sizes, kept),
-                 place_axes(terms, step, sizes, dims_complement(sizes.count, kept)), 1);
+      affine_add(terms, affine_place(terms, offset, sizes, kept),
+                 affine_place(terms, step, sizes, dims_complement(sizes.count, kept)), 1);
   for (int i = 0; i < reduce->operands.count / 2; i++) {
     PUSH(terms->context, reduction->values, translate(translator, operand_of(reduce, i), element));
   }
@@ -57,7 +47,7 @@ static Affine dot_operand_offset(Terms *terms, const Instruction *dot, Dims size
     strides.at[first_free + i] = all.at[free.at[i]];
   }
   return affine_add(terms, affine_restride(terms, offset, dims_of(dot), strides),
-                    place_axes(terms, step, sizes, contracting), 1);
+                    affine_place(terms, step, sizes, contracting), 1);
 }
 
 static void add_dot_step(Translator *translator, const Instruction *dot, Affine offset, Affine step,

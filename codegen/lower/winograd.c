@@ -34,7 +34,6 @@ typedef struct Winograd {
   LLVMValueRef first_tile;
   LLVMValueRef tile_count;
   const Panel *panel;
-
 } Winograd;
 
 // ---- The transforms, along one axis
@@ -48,9 +47,8 @@ static LLVMValueRef subtract(Emitter *emitter, LLVMValueRef left, LLVMValueRef r
 }
 
 static LLVMValueRef scale(Emitter *emitter, double factor, LLVMValueRef value) {
-  LLVMValueRef constant = LLVMConstReal(LLVMFloatTypeInContext(emitter->llvm), factor);
   return element_binary(emitter, OP_MULTIPLY, TYPE_F32, value,
-                        value_splat(emitter, constant, value_lanes(value)));
+                        constant_real(LLVMTypeOf(value), factor));
 }
 
 static LLVMValueRef add_scaled(Emitter *emitter, LLVMValueRef sum, double factor,
@@ -183,10 +181,6 @@ static LLVMValueRef pixel_number(Emitter *emitter, Dims sizes, Corner pixel) {
       emitter, pixel.x, index_add_scaled(emitter, pixel.y, pixel.image, sizes.at[1]), sizes.at[2]);
 }
 
-static LLVMValueRef is_below(Emitter *emitter, LLVMValueRef index, int64_t limit) {
-  return LLVMBuildICmp(emitter->builder, LLVMIntULT, index, index_constant(emitter, limit), "");
-}
-
 static void transform_tile(const Winograd *winograd, LLVMValueRef number) {
   Emitter *emitter = winograd->emitter;
   const Dims *padding = &winograd->contraction.instruction->attributes.window->padding_low;
@@ -204,11 +198,11 @@ static void transform_tile(const Winograd *winograd, LLVMValueRef number) {
   IndexLoop columns = loop_begin_count(emitter, side);
   Sweep down = {transform_input, {0},  address_of(emitter, tile, columns.index, line, 0),
                 side * line,     side, winograd->input.at[3]};
-  LLVMValueRef has_column = is_below(emitter, index_add_scaled(emitter, corner.x, columns.index, 1),
-                                     winograd->input.at[2]);
+  LLVMValueRef has_column = index_is_below(
+      emitter, index_add_scaled(emitter, corner.x, columns.index, 1), winograd->input.at[2]);
   for (int i = 0; i < side; i++) {
     LLVMValueRef has_row =
-        is_below(emitter, index_shift(emitter, corner.y, i), winograd->input.at[1]);
+        index_is_below(emitter, index_shift(emitter, corner.y, i), winograd->input.at[1]);
     LLVMValueRef pixel =
         address_of(emitter, first, columns.index, line, i * winograd->input.at[2] * line);
     down.sources[i] =
@@ -399,8 +393,9 @@ static void emit_block(Winograd *winograd, LLVMValueRef number) {
   RowTiles blocks = winograd->blocking.blocks;
   LLVMValueRef tall = index_minimum(emitter, number, index_constant(emitter, blocks.tall_count));
   winograd->first_tile = index_add_scaled(emitter, tall, number, blocks.height - 1);
-  LLVMValueRef is_tall = LLVMBuildZExt(
-      emitter->builder, is_below(emitter, number, blocks.tall_count), index_type(emitter), "");
+  LLVMValueRef is_tall =
+      LLVMBuildZExt(emitter->builder, index_is_below(emitter, number, blocks.tall_count),
+                    index_type(emitter), "");
   winograd->tile_count = index_shift(emitter, is_tall, blocks.height - 1);
   // A short block repeats its last tile, so that one copy of the code multiplies every block.
   for_each_tile(winograd, index_constant(emitter, blocks.height), transform_tile);

@@ -11,6 +11,7 @@ typedef struct Settings {
   bool optimize_size;
   bool flush_denormals;
   bool profile;
+  int first_counter; // of the profile: each CPU's version has counters of its own
   // The object holds other versions of the model, for other CPUs or batch sizes, so the layout of
   // the weights must not depend on either.
   bool shares_weights;

@@ -3,58 +3,42 @@
 #include "backend/backend.h"
 #include "lower/element.h"
 #include "lower/math_builder.h"
+#include "lower/memory.h"
+#include "lower/run_context.h"
 #include "support/test.h"
 
-static Value address_of(Emitter *emitter, Value base, ElementType type, Value position) {
-  return LLVMBuildGEP2(emitter->builder, element_memory_type(emitter, type, 1), base, &position, 1,
-                       "");
-}
-
-static Value read_operand(Emitter *emitter, const Instruction *operand, Value slot, Value position,
+static Value read_operand(Emitter *emitter, const Instruction *operand, Value array, Value position,
                           int lanes) {
   ElementType type = type_of(operand);
   if (operand->opcode == OP_CONSTANT) {
-    Value items[ELEMENT_BLOCK];
-    for (int lane = 0; lane < lanes; lane++) {
-      items[lane] = element_constant(emitter, operand->attributes.literal, 0);
-    }
-    return lanes == 1 ? items[0] : LLVMConstVector(items, (unsigned)lanes);
+    return constant_splat(element_constant(emitter, operand->attributes.literal, 0), lanes);
   }
-  Value base = LLVMBuildLoad2(emitter->builder, LLVMTypeOf(slot), slot, "");
-  Value stored = LLVMBuildLoad2(emitter->builder, element_memory_type(emitter, type, lanes),
-                                address_of(emitter, base, type, position), "");
-  LLVMSetAlignment(stored, (unsigned)type_size(type));
-  return element_from_memory(emitter, type, stored);
+  return memory_load(emitter, type, address_of(emitter, array, position, type_size(type), 0),
+                     lanes);
 }
 
 static void emit_kernel(Emitter *emitter, const Instruction *instruction, int lanes,
                         const char *name) {
-  LLVMBuilderRef builder = emitter->builder;
-  LLVMTypeRef pointer = LLVMPointerTypeInContext(emitter->llvm, 0);
+  LLVMTypeRef pointer = pointer_type(emitter);
   LLVMTypeRef word = LLVMInt32TypeInContext(emitter->llvm);
-  Value function = LLVMAddFunction(emitter->module, name,
-                                   LLVMFunctionType(LLVMVoidTypeInContext(emitter->llvm),
-                                                    (LLVMTypeRef[]){pointer, pointer, word}, 3, 0));
-  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(emitter->llvm, function, ""));
-  MathLoop loop = math_loop_begin(emitter, (Value[]){math_integer(word, 0)}, 1);
-  Value position = loop.values[0];
-  math_loop_while(&loop,
-                  LLVMBuildICmp(builder, LLVMIntSLT, position, LLVMGetParam(function, 2), ""));
+  Value function = function_begin(emitter, name, LLVMVoidTypeInContext(emitter->llvm),
+                                  (LLVMTypeRef[]){pointer, pointer, word}, 3);
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+  IndexLoop loop = loop_begin(emitter, LLVMConstNull(word), LLVMGetParam(function, 2), lanes);
   Value operands[3];
   for (int index = 0; index < instruction->operands.count; index++) {
-    Value number = math_integer(word, (uint64_t)index);
-    Value slot = LLVMBuildGEP2(builder, pointer, LLVMGetParam(function, 0), &number, 1, "");
-    operands[index] = read_operand(emitter, operand_of(instruction, index), slot, position, lanes);
+    Value array = load_pointer(emitter, LLVMGetParam(function, 0), index);
+    operands[index] =
+        read_operand(emitter, operand_of(instruction, index), array, loop.index, lanes);
   }
   ElementType type = type_of(instruction);
-  LLVMBasicBlockRef block = LLVMGetInsertBlock(builder);
-  Value result = element_to_memory(emitter, type, element_apply(emitter, instruction, operands));
-  ck_assert_ptr_eq(LLVMGetInsertBlock(builder), block);
-  Value address = address_of(emitter, LLVMGetParam(function, 1), type, position);
-  LLVMSetAlignment(LLVMBuildStore(builder, result, address), (unsigned)type_size(type));
-  math_loop_end(
-      &loop, (Value[]){LLVMBuildAdd(builder, position, math_integer(word, (uint64_t)lanes), "")});
-  LLVMBuildRetVoid(builder);
+  Value result = element_apply(emitter, instruction, operands);
+  ck_assert_ptr_eq(LLVMGetInsertBlock(emitter->builder), loop.body);
+  memory_store(emitter, type,
+               address_of(emitter, LLVMGetParam(function, 1), loop.index, type_size(type), 0),
+               result);
+  loop_end(emitter, &loop);
+  LLVMBuildRetVoid(emitter->builder);
 }
 
 Settings *test_element_settings(ElementMachine machine) {
