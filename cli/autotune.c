@@ -15,15 +15,6 @@ static bool print_event(void *user, hlocc_autotune_event event, const char *mess
   return true;
 }
 
-static void note_input(Invocation *invocation, const char *path) {
-  for (int i = 0; i < invocation->input_files.count; i++) {
-    if (string_equal(invocation->input_files.at[i], path)) {
-      return;
-    }
-  }
-  PUSH(invocation->context, invocation->input_files, path);
-}
-
 void watch_tuning(Invocation *invocation, hlocc_options *options) {
   hlocc_options_set_autotune_observer(options, print_event, invocation);
   for (int i = 0; i < invocation->settings.count; i++) {
@@ -32,12 +23,7 @@ void watch_tuning(Invocation *invocation, hlocc_options *options) {
       note_input(invocation, setting->value);
     }
   }
-}
-
-void protect_from_tuning(Invocation *invocation, const char *input) {
-  const char *output = flag_text(invocation, "autotune_results_out");
-  REQUIRE(invocation->context, !output || !files_are_same(output, input),
-          "the output %s is also an input", output);
+  protect_from_tuning(invocation);
 }
 
 // ---- hlocc autotune_results

@@ -83,12 +83,12 @@ static void bench(Invocation *invocation) {
   hlort_set_clock(instance.function, hlort_system_clock);
   measure(&instance, milliseconds);
   fail_on(invocation, hlocc_result_record_profile(instance.result, instance.function));
+  if (prints_profile) {
+    printf("\n%s", result_output(invocation, instance.result, HLOCC_OUTPUT_KERNELS).data);
+  }
   if (report) {
     write_or_print(invocation, report,
                    result_output(invocation, instance.result, HLOCC_OUTPUT_REPORT));
-  }
-  if (prints_profile) {
-    printf("\n%s", result_output(invocation, instance.result, HLOCC_OUTPUT_KERNELS).data);
   }
 }
 

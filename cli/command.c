@@ -1,4 +1,4 @@
-// Failures, outputs, and library objects that last as long as an invocation.
+// Failures, and library objects that last as long as an invocation.
 #include "command.h"
 
 #include <stdarg.h>
@@ -116,8 +116,7 @@ hlocc_module **read_module(Invocation *invocation, const char *path, const hlocc
   fail_on(invocation, hlocc_module_read(path, options, place));
   const char *file = NULL;
   for (int i = 0; (file = hlocc_module_input_file(*place, i)); i++) {
-    protect_from_tuning(invocation, file);
-    PUSH(context, invocation->input_files, string_copy(context, file));
+    note_input(invocation, file);
   }
   return place;
 }
@@ -134,62 +133,16 @@ Bytes result_output(Invocation *invocation, hlocc_result *result, hlocc_output o
   return (Bytes){bytes.data, bytes.size};
 }
 
-// ---- Outputs
+const char *without_final_slashes(Context *context, const char *path) {
+  size_t length = strlen(path);
+  while (length > 1 && path[length - 1] == '/') {
+    length--;
+  }
+  return string_from_bytes(context, path, length);
+}
 
 const char *identifier_from_path(Context *context, const char *path) {
-  char *trimmed = string_copy(context, path);
-  for (size_t length = strlen(trimmed); length > 1 && trimmed[length - 1] == '/'; length--) {
-    trimmed[length - 1] = '\0';
-  }
-  const char *base = path_base_name(trimmed);
+  const char *base = path_base_name(without_final_slashes(context, path));
   const char *part = identifier_part(context, string_from_bytes(context, base, strcspn(base, ".")));
   return is_identifier(part) ? part : string_printf(context, "model%s%s", *part ? "_" : "", part);
-}
-
-Bytes bytes_of(const char *text) {
-  return (Bytes){text, strlen(text)};
-}
-
-void write_to_stream(void *sink, const char *text) {
-  fputs(text, sink);
-}
-
-void add_output(Invocation *invocation, OutputList *outputs, const char *path, Bytes contents) {
-  if (path) {
-    PUSH(invocation->context, *outputs, (OutputFile){path, contents});
-  }
-}
-
-// Outputs need not exist yet, so their folders are compared.
-static bool is_same_output(Context *context, const char *left, const char *right) {
-  return string_equal(path_base_name(left), path_base_name(right)) &&
-         files_are_same(path_folder(context, left), path_folder(context, right));
-}
-
-void write_outputs(Invocation *invocation, OutputList outputs) {
-  Context *context = invocation->context;
-  for (int i = 0; i < outputs.count; i++) {
-    const char *path = outputs.at[i].path;
-    if (string_starts_with(path, "/dev/") && !string_starts_with(path, "/dev/shm/")) {
-      continue;
-    }
-    for (int j = 0; j < invocation->input_files.count; j++) {
-      REQUIRE(context, !files_are_same(path, invocation->input_files.at[j]),
-              "the output %s is also an input", path);
-    }
-    folder_create(context, path_folder(context, path));
-    for (int j = 0; j < i; j++) {
-      REQUIRE(context, !is_same_output(context, path, outputs.at[j].path),
-              "two outputs are both %s", path);
-    }
-  }
-  files_write(context, outputs.at, outputs.count);
-}
-
-void write_or_print(Invocation *invocation, const char *path, Bytes contents) {
-  if (path) {
-    write_outputs(invocation, (OutputList){&(OutputFile){path, contents}, 1, 1});
-  } else {
-    fwrite(contents.data, 1, contents.size, stdout);
-  }
 }

@@ -58,7 +58,7 @@ extern const Command opt_command;
 extern const Command golden_command;
 extern const Command autotune_results_command;
 
-// ---- Flags (flags.c)
+// ---- Flags (flags.c and flag_file.c)
 
 // The words of a file of flags: spaces part them, quotes and backslashes work as in a shell, and a
 // word that starts with # starts a comment.
@@ -106,17 +106,29 @@ hlocc_module *take_module(hlocc_module **place);
 
 Bytes result_output(Invocation *invocation, hlocc_result *result, hlocc_output output);
 
+const char *without_final_slashes(Context *context, const char *path);
+
 // A C identifier made from a path's base name, without any extension.
 const char *identifier_from_path(Context *context, const char *path);
 
+// ---- Outputs (outputs.c)
+
 typedef VECTOR(OutputFile) OutputList;
 
-// Writes all or none. Fails first if one is an input, or if two are the same file.
+// Lists a file for the depfile, and as one that no output may replace.
+void note_input(Invocation *invocation, const char *path);
+
+// Fails if --autotune_results_out is one of the inputs so far, or another flag's output.
+void protect_from_tuning(Invocation *invocation);
+
+// Writes all or none. Fails first if one is an input, if two are the same file, or if what has been
+// printed cannot be written.
 void write_outputs(Invocation *invocation, OutputList outputs);
 void add_output(Invocation *invocation, OutputList *outputs, const char *path, Bytes contents);
 void write_or_print(Invocation *invocation, const char *path, Bytes contents); // if `path` is NULL
 Bytes bytes_of(const char *text);
-hlort_writer write_to_stream; // its sink is a FILE
+hlort_writer write_to_stream;                       // its sink is a FILE
+void flush_standard_output(Invocation *invocation); // fails if any of it was lost
 
 // ---- Progress (progress.c)
 
@@ -130,6 +142,5 @@ void progress_note(Invocation *invocation, const char *stage);
 
 // Has the tuner's news printed, and notes its results files among the inputs.
 void watch_tuning(Invocation *invocation, hlocc_options *options);
-void protect_from_tuning(Invocation *invocation, const char *input); // fails if it is the output
 
 #endif

@@ -150,16 +150,17 @@ static void compile_functions(Build *build) {
   progress_stop(invocation);
 }
 
+// The object goes in place last, so that make, once it sees a new one, can trust all the others.
 static void add_result_outputs(Build *build) {
   static const struct {
     const char *flag;
     hlocc_output output;
-  } kinds[] = {{"out_function_object", HLOCC_OUTPUT_OBJECT},
-               {"out_header", HLOCC_OUTPUT_HEADER},
+  } kinds[] = {{"out_manifest", HLOCC_OUTPUT_MANIFEST},
+               {"out_report", HLOCC_OUTPUT_REPORT},
                {"out_metadata_object", HLOCC_OUTPUT_EMPTY_OBJECT},
                {"out_constant_buffers_object", HLOCC_OUTPUT_EMPTY_OBJECT},
-               {"out_manifest", HLOCC_OUTPUT_MANIFEST},
-               {"out_report", HLOCC_OUTPUT_REPORT}};
+               {"out_header", HLOCC_OUTPUT_HEADER},
+               {"out_function_object", HLOCC_OUTPUT_OBJECT}};
   Invocation *invocation = build->invocation;
   for (size_t i = 0; i < COUNT_OF(kinds); i++) {
     const char *path = flag_text(invocation, kinds[i].flag);
@@ -170,15 +171,22 @@ static void add_result_outputs(Build *build) {
   }
 }
 
+// It goes first, so that no new output is ever left with an old list of inputs.
 static void add_depfile(Build *build, const char *path) {
   Invocation *invocation = build->invocation;
   StringList targets = {0};
-  for (int i = 0; i < build->outputs.count; i++) {
+  // Ninja wants its rule's first output, which is the object, to be the first target.
+  for (int i = build->outputs.count - 1; i >= 0; i--) {
     PUSH(invocation->context, targets, build->outputs.at[i].path);
   }
   Text text = {.context = invocation->context};
   print_depfile(&text, targets, invocation->input_files);
-  add_output(invocation, &build->outputs, path, (Bytes){text.data, text.size});
+  OutputList outputs = {0};
+  add_output(invocation, &outputs, path, (Bytes){text.data, text.size});
+  for (int i = 0; i < build->outputs.count; i++) {
+    PUSH(invocation->context, outputs, build->outputs.at[i]);
+  }
+  build->outputs = outputs;
 }
 
 static void print_sizes(const Build *build) {
@@ -213,10 +221,10 @@ static void build_and_write(Invocation *invocation, OutputList outputs) {
   if (flag_text(invocation, "depfile")) {
     add_depfile(&build, flag_text(invocation, "depfile"));
   }
-  write_outputs(invocation, build.outputs);
   if (flag_is_on(invocation, "print_sizes")) {
     print_sizes(&build);
   }
+  write_outputs(invocation, build.outputs);
   for (int i = 0; flag_is_on(invocation, "time_passes") && i < build.functions.count; i++) {
     fputs(result_output(invocation, build.results[i], HLOCC_OUTPUT_PASS_TIMES).data, stderr);
   }

@@ -1,5 +1,4 @@
 // Reads a command line: --name=value, --name value, --switch, --noswitch, -o and @file.
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,46 +9,7 @@
 
 enum { MAX_FILE_NESTING = 16, HELP_COLUMN = 32 };
 
-// ---- Files of flags
-
-static const char *read_word(Text *word, const Source *source, const char *position) {
-  const char *start = position;
-  char quote = 0;
-  for (; *position && (quote || !isspace((unsigned char)*position)); position++) {
-    if (*position == quote) {
-      quote = 0;
-    } else if (!quote && (*position == '"' || *position == '\'')) {
-      quote = *position;
-    } else {
-      position += *position == '\\' && quote != '\'' && position[1];
-      text_append_bytes(word, position, 1);
-    }
-  }
-  if (quote) {
-    context_set_place(word->context, (Place){source, (size_t)(start - source->text), NULL});
-    REJECT(word->context, "this quote is not closed");
-  }
-  return position;
-}
-
-StringList read_words(Context *context, const char *path) {
-  const Source *source = file_read_source(context, path);
-  REQUIRE(context, strlen(source->text) == source->size,
-          "%s holds a null byte; a file of flags must be UTF-8 text", path);
-  StringList words = {0};
-  for (const char *position = source->text; *position;) {
-    if (isspace((unsigned char)*position)) {
-      position++;
-    } else if (*position == '#') {
-      position += strcspn(position, "\n");
-    } else {
-      Text word = {.context = context};
-      position = read_word(&word, source, position);
-      PUSH(context, words, text_string(&word));
-    }
-  }
-  return words;
-}
+// ---- Parsing
 
 static void expand_files(Invocation *invocation, StringList words, int depth, StringList *into) {
   for (int i = 0; i < words.count; i++) {
@@ -65,8 +25,6 @@ static void expand_files(Invocation *invocation, StringList words, int depth, St
     expand_files(invocation, read_words(invocation->context, path), depth + 1, into);
   }
 }
-
-// ---- Parsing
 
 // The command's own flags for index 0 and up, then the library's, and then one with no name.
 static Flag flag_at(const Command *command, int index, const char **group) {

@@ -96,10 +96,7 @@ static TrialList list_trials(Invocation *invocation) {
   int64_t every = flag_number(invocation, "every", 1, 1);
   TrialList chosen = {0};
   for (int i = 0; i < invocation->operands.count; i++) {
-    char *path = string_copy(context, invocation->operands.at[i]);
-    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--) {
-      path[length - 1] = '\0';
-    }
+    const char *path = without_final_slashes(context, invocation->operands.at[i]);
     TrialList found = {0};
     find_trials(invocation, &(Ancestor){path, NULL}, &found);
     // Of several folders, a filter may well leave nothing in some.
@@ -218,10 +215,27 @@ static void check_usage(Invocation *invocation) {
   platform_compiler(invocation);
 }
 
+// Each case reads its files in a process of its own, so all in its folder but XML count as inputs.
+static void protect_cases(Invocation *invocation, const char *junit, TrialList trials) {
+  Context *context = invocation->context;
+  const char *output = path_resolve(context, junit);
+  if (!file_exists(output) || string_ends_with(output, ".xml")) {
+    return;
+  }
+  for (int i = 0; i < trials.count; i++) {
+    const char *folder = string_printf(context, "%s/", path_resolve(context, trials.at[i].folder));
+    REQUIRE(context, !string_starts_with(output, folder), "the output %s is also an input", junit);
+  }
+}
+
 static void golden(Invocation *invocation) {
   check_usage(invocation);
   unsigned timeout = (unsigned)flag_number(invocation, "timeout", 1, 0);
   TrialList trials = list_trials(invocation);
+  const char *junit = flag_text(invocation, "junit");
+  if (junit) {
+    protect_cases(invocation, junit, trials);
+  }
   int failures = 0;
   for (int i = 0; i < trials.count; i++) {
     Trial *trial = &trials.at[i];
@@ -232,8 +246,8 @@ static void golden(Invocation *invocation) {
     }
   }
   printf("%d passed, %d failed\n", trials.count - failures, failures);
-  if (flag_text(invocation, "junit")) {
-    write_junit(invocation, flag_text(invocation, "junit"), trials, failures);
+  if (junit) {
+    write_junit(invocation, junit, trials, failures);
   }
   invocation->status = failures ? EXIT_BAD_INPUT : EXIT_SUCCESS;
 }

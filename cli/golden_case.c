@@ -4,13 +4,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "diff.h"
 #include "import/npy.h"
 #include "instance.h"
+#include "proto/golden_case.pb-c.h"
+#include "proto/text_format.h"
 
 const char *const golden_forms[] = {"model.hlo",   "model.hlo.pb", "model.mlir", "graph.pb",
                                     "graph.pbtxt", "saved_model",  NULL};
@@ -22,9 +23,7 @@ typedef struct Case {
   const char *form;
   bool is_first_form; // to which the expected texts belong
   bool updates;
-  double rtol;
-  double atol;
-  double runs;
+  const Golden__Settings *settings;
   Text *faults;
   OutputList rewritten;
 } Case;
@@ -47,62 +46,68 @@ static int count_arrays(const Case *test, const char *kind) {
 
 // ---- The case's settings
 
-static const char *skip_blanks(const char *position) {
-  position += strspn(position, " \t\r\n,;");
-  while (*position == '#') {
-    position += strcspn(position, "\n");
-    position += strspn(position, " \t\r\n,;");
+static const Golden__Settings *read_settings(Context *context, const char *path) {
+  if (!file_exists(path)) {
+    return proto_create(context, &golden__settings__descriptor);
   }
-  return position;
+  const Golden__Settings *settings =
+      proto_parse_text(context, &golden__settings__descriptor, file_read_source(context, path),
+                       UNKNOWN_FIELDS_REJECTED);
+  REQUIRE(context, settings->rtol >= 0 && settings->atol >= 0,
+          "%s: rtol and atol take a number from 0 up", path);
+  REQUIRE(context, settings->runs >= 1, "%s: runs takes a whole number from 1 up", path);
+  return settings;
 }
 
-static void read_settings(Case *test, const char *path) {
-  const Source *source = file_read_source(test->context, path);
-  const char *end = source->text + source->size;
-  for (const char *next = skip_blanks(source->text); next < end; next = skip_blanks(next)) {
-    context_set_place(test->context, (Place){source, (size_t)(next - source->text), NULL});
-    const char *key = string_from_bytes(test->context, next, strcspn(next, ": \t\r\n"));
-    double *field = string_equal(key, "rtol")   ? &test->rtol
-                    : string_equal(key, "atol") ? &test->atol
-                    : string_equal(key, "runs") ? &test->runs
-                                                : NULL;
-    next += strlen(key);
-    next += strspn(next, " \t");
-    REQUIRE(test->context, field && *next == ':', "expected rtol:, atol: or runs:");
-    char *after = NULL;
-    *field = strtod(next + 1, &after);
-    REQUIRE(test->context, after > next + 1 && *field >= 0, "%s takes a number from 0 up", key);
-    REQUIRE(test->context,
-            test->runs >= 1 && test->runs <= INT32_MAX && test->runs == floor(test->runs),
-            "runs takes a whole number from 1 up");
-    next = after;
+// The paths in a case's flags are relative to its folder. Returns the way back.
+static int enter_case(const Case *test) {
+  int previous = open(".", O_RDONLY);
+  REQUIRE(test->context, previous >= 0 && chdir(test->folder) == 0, "cannot enter %s: %s",
+          test->folder, strerror(errno));
+  return previous;
+}
+
+static void leave_case(const Case *test, int previous) {
+  REQUIRE(test->context, fchdir(previous) == 0, "cannot leave %s", test->folder);
+  close(previous);
+}
+
+// The tuner opens its files during the compile, which is outside the case's folder.
+static void resolve_tuning_paths(Invocation *invocation) {
+  for (int i = 0; i < invocation->settings.count; i++) {
+    Setting *setting = &invocation->settings.at[i];
+    bool is_path = string_starts_with(setting->name, "autotune_results_") ||
+                   string_equal(setting->name, "autotune_cache");
+    if (is_path && *setting->value) {
+      setting->value = path_resolve(invocation->context, setting->value);
+    }
   }
-  context_set_place(test->context, (Place){0});
 }
 
 // Takes the flags of the case's own file, and its config.
 static void add_case_flags(const Case *test, Invocation *invocation) {
+  int previous = enter_case(test);
   add_option(invocation, "entry_point", "model");
-  if (file_exists(path_in(test, "config.pbtxt"))) {
+  if (file_exists("config.pbtxt")) {
     add_option(invocation, "config", "config.pbtxt");
   }
-  if (file_exists(path_in(test, "flags.txt"))) {
+  if (file_exists("flags.txt")) {
     static const Flag none[] = {{0}};
     static const Command case_command = {
         .name = "", .flags = none, .option_groups = "input target code tuning header"};
     invocation->command = &case_command;
-    parse_words(invocation, read_words(test->context, path_in(test, "flags.txt")));
+    parse_words(invocation, read_words(test->context, "flags.txt"));
+    REQUIRE(test->context, invocation->operands.count == 0, "flags.txt: \"%s\" is not a flag",
+            invocation->operands.at[0]);
+    resolve_tuning_paths(invocation);
   }
+  leave_case(test, previous);
 }
 
-// The paths in a case's flags are relative to its folder.
 static hlocc_module **read_case(const Case *test, const hlocc_options *options) {
-  int previous = open(".", O_RDONLY);
-  REQUIRE(test->context, previous >= 0 && chdir(test->folder) == 0, "cannot enter %s: %s",
-          test->folder, strerror(errno));
+  int previous = enter_case(test);
   hlocc_module **module = read_module(test->invocation, test->form, options);
-  REQUIRE(test->context, fchdir(previous) == 0, "cannot leave %s", test->folder);
-  close(previous);
+  leave_case(test, previous);
   return module;
 }
 
@@ -115,10 +120,8 @@ static double excess(const Case *test, const Literal *got, const Literal *want, 
     size_t size = (size_t)type_size(type);
     size_t offset = (size_t)position * size;
     bool same = memcmp((char *)got->data + offset, (char *)want->data + offset, size) == 0;
-    return same
-               ? 0
-               : fmax(1,
-                      fabs(literal_get_double(got, position) - literal_get_double(want, position)));
+    double difference = literal_get_double(got, position) - literal_get_double(want, position);
+    return same ? 0 : fmax(1, fabs(difference));
   }
   double got_real = literal_get_double(got, position);
   double want_real = literal_get_double(want, position);
@@ -132,7 +135,8 @@ static double excess(const Case *test, const Literal *got, const Literal *want, 
   if (!isfinite(error)) {
     return INFINITY;
   }
-  return fmax(0, error - (test->atol + test->rtol * hypot(want_real, want_imaginary)));
+  double magnitude = hypot(want_real, want_imaginary);
+  return fmax(0, error - (test->settings->atol + test->settings->rtol * magnitude));
 }
 
 static void print_element(Text *text, const char *title, const Literal *got, const Literal *want,
@@ -229,7 +233,7 @@ static void check_answers(Case *test, const hlocc_options *options) {
     instance_load_arg(&instance, i, array_path(test, "arg", i));
     feeds[i] = literal_clone(test->context, instance_arg(&instance, i));
   }
-  for (int run = 0; run < test->runs; run++) {
+  for (int run = 0; run < test->settings->runs; run++) {
     poison_fetches(&instance);
     instance_run(&instance);
   }
@@ -294,15 +298,11 @@ static bool is_first_form(const Case *test) {
 // The answers come from this machine: the case's flags, but for its target and its header, and then
 // those of the command line.
 static void set_flags_to_run(Invocation *invocation, const Invocation *given) {
-  static const char *const dropped[] = {"target_triple", "target_cpu", "target_features",
-                                        "weights_section"};
+  static const char *const dropped[] = {"target_triple",    "target_cpu",      "target_features",
+                                        "float_abi",        "weights_section", "gen_name_to_index",
+                                        "gen_program_shape"};
   for (size_t i = 0; i < COUNT_OF(dropped); i++) {
     add_option(invocation, dropped[i], "");
-  }
-  for (int i = 0; i < invocation->settings.count; i++) {
-    Setting *setting = &invocation->settings.at[i];
-    setting->is_for_library &=
-        !string_equal(setting->name, "float_abi") && !string_starts_with(setting->name, "gen_");
   }
   for (int i = 0; i < given->settings.count; i++) {
     PUSH(invocation->context, invocation->settings, given->settings.at[i]);
@@ -311,14 +311,13 @@ static void set_flags_to_run(Invocation *invocation, const Invocation *given) {
 
 void golden_check(Invocation *invocation, const char *folder, const char *form, Text *faults,
                   Text *updates) {
-  Case test = {invocation, invocation->context, folder, form, .runs = 1, .faults = faults};
+  Case test = {invocation, invocation->context, folder, form, .faults = faults};
   test.is_first_form = is_first_form(&test);
   test.updates = test.is_first_form && flag_is_on(invocation, "update");
-  if (file_exists(path_in(&test, "case.pbtxt"))) {
-    read_settings(&test, path_in(&test, "case.pbtxt"));
-  }
+  test.settings = read_settings(test.context, path_in(&test, "case.pbtxt"));
   Invocation given = *invocation;
   memset(&invocation->settings, 0, sizeof invocation->settings);
+  invocation->operands = (StringList){0};
   add_case_flags(&test, invocation);
   if (test.is_first_form) {
     check_texts(&test, library_options(invocation));

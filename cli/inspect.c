@@ -7,10 +7,13 @@ static void append(void *text, const char *piece) {
   text_append(text, piece);
 }
 
+static void note_file(void *invocation, const char *path) {
+  note_input(invocation, path);
+}
+
 static void inspect(Invocation *invocation) {
   const char *path = take_model_path(invocation);
   reject_operands(invocation);
-  PUSH(invocation->context, invocation->input_files, path);
   const hlocc_options *options = library_options(invocation);
   fail_on(invocation, hlocc_inspect(path, options, HLOCC_INSPECT_SUMMARY, write_to_stream, stdout));
   const char *config_path = flag_text(invocation, "out_config");
@@ -18,6 +21,10 @@ static void inspect(Invocation *invocation) {
     Text config = {.context = invocation->context};
     fail_on(invocation,
             hlocc_inspect(path, options, HLOCC_INSPECT_STARTER_CONFIG, append, &config));
+    if (file_exists(path_resolve(invocation->context, config_path))) {
+      fail_on(invocation,
+              hlocc_inspect(path, options, HLOCC_INSPECT_INPUT_FILES, note_file, invocation));
+    }
     write_or_print(invocation, config_path, bytes_of(text_string(&config)));
   }
 }

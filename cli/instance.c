@@ -151,6 +151,12 @@ static int find_arg(const Instance *instance, const char *name) {
   return (int)index;
 }
 
+// What follows any NAME= or INDEX=.
+static const char *operand_path(const char *operand) {
+  const char *equals = file_exists(operand) ? NULL : strchr(operand, '=');
+  return equals ? equals + 1 : operand;
+}
+
 // Those with a name go first, and the others fill the places that are left, in order.
 static const char **arg_paths(const Instance *instance, StringList operands) {
   Context *context = instance->invocation->context;
@@ -159,14 +165,14 @@ static const char **arg_paths(const Instance *instance, StringList operands) {
   StringList unnamed = {0};
   for (int i = 0; i < operands.count; i++) {
     const char *operand = operands.at[i];
-    const char *equals = file_exists(operand) ? NULL : strchr(operand, '=');
-    if (!equals) {
+    const char *path = operand_path(operand);
+    if (path == operand) {
       PUSH(context, unnamed, operand);
       continue;
     }
-    int index = find_arg(instance, string_from_bytes(context, operand, (size_t)(equals - operand)));
+    int index = find_arg(instance, string_from_bytes(context, operand, strcspn(operand, "=")));
     REQUIRE(context, !paths[index], "%s is given twice", instance_arg_label(instance, index));
-    paths[index] = equals + 1;
+    paths[index] = path;
   }
   REQUIRE(context, operands.count <= count, "%d args are given, but the model has %d",
           operands.count, count);
@@ -180,6 +186,9 @@ Instance instance_from_operands(Invocation *invocation) {
   const char *model = take_model_path(invocation);
   uint64_t seed = (uint64_t)flag_number(invocation, "seed", 0, 0);
   add_option(invocation, "entry_point", identifier_from_path(invocation->context, model));
+  for (int i = 0; i < invocation->operands.count; i++) {
+    note_input(invocation, operand_path(invocation->operands.at[i]));
+  }
   hlocc_options *options = library_options(invocation);
   progress_start(invocation, options);
   Instance instance = instance_create(invocation, read_module(invocation, model, options), options);
@@ -188,7 +197,6 @@ Instance instance_from_operands(Invocation *invocation) {
   for (int i = 0; i < hlort_num_args(instance.function); i++) {
     if (paths[i]) {
       instance_load_arg(&instance, i, paths[i]);
-      PUSH(invocation->context, invocation->input_files, paths[i]);
     } else if (i < instance.feed_count) {
       fill_randomly(instance_arg(&instance, i), hash_bytes((uint64_t[]){seed, (uint64_t)i}, 16));
     }

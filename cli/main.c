@@ -1,8 +1,9 @@
 // The hlocc command.
-#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 
@@ -61,13 +62,22 @@ static void run(void *argument) {
     parse_words(invocation, words);
     invocation->command->run(invocation);
   }
-  REQUIRE(invocation->context, fflush(stdout) == 0 && !ferror(stdout),
-          "cannot write to standard output: %s", strerror(errno));
+  flush_standard_output(invocation);
+}
+
+// A file that took a closed stream's number would receive what is printed. Writes to these fail.
+static void fill_closed_streams(void) {
+  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+    if (fcntl(descriptor, F_GETFD) < 0) {
+      open("/", O_RDONLY);
+    }
+  }
 }
 
 int main(int argc, char **argv) {
   // Past a limit on file size, a write should fail and be cleaned up, as on a full disk.
   signal(SIGXFSZ, SIG_IGN);
+  fill_closed_streams();
   Context *context = context_create();
   if (!context) {
     fputs("hlocc: error: out of memory\n", stderr);

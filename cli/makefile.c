@@ -9,14 +9,16 @@ static void reject_line_breaks(Context *context, const char *path) {
 }
 
 // Spaces, "#", "$" and ":" are written as gcc writes them, which Ninja and CMake read too. make
-// has no escape for the rarer "=", ";" and "|" until it has expanded the line.
+// has no escape for the rarer "=", ";", "|" and a target's tab until it has expanded the line.
 static void print_file_name(Text *text, const char *path, bool is_target) {
   reject_line_breaks(text->context, path);
+  REQUIRE(text->context, !string_ends_with(path, "\\"),
+          "make cannot name a path that ends in a backslash: %s", path);
   const char *escaped = is_target ? " \t#:*?[%" : " \t#:*?[";
   for (const char *next = path; *next; next++) {
     if (*next == '=') {
       text_append(text, "$(if ,,=)");
-    } else if (*next == ';' || (*next == '|' && !is_target)) {
+    } else if (*next == ';' || *next == (is_target ? '\t' : '|')) {
       text_printf(text, "$(if ,,\\%c)", *next);
     } else {
       // Backslashes are doubled only before a character that one would escape.

@@ -65,7 +65,8 @@ hlocc_error *hlocc_options_create(const char *platform, hlocc_options **options)
 void hlocc_options_destroy(hlocc_options *options);
 
 // Names and values are those of the command line: ("target_cpu", "native"), ("fast_math", "true").
-// Setting one that may be repeated adds to it. An unknown name is a not-found error.
+// Setting one that may be repeated adds to it, and an empty value gives any other its default. An
+// unknown name is a not-found error.
 hlocc_error *hlocc_options_set(hlocc_options *options, const char *name, const char *value);
 
 // The last value that was set, or NULL.
@@ -126,7 +127,8 @@ hlocc_error *hlocc_module_export(hlocc_module *module, hlocc_format format, hloc
 typedef enum hlocc_inspection {
   HLOCC_INSPECT_SUMMARY = 0,        // inputs, outputs, variables, signatures and ops
   HLOCC_INSPECT_STARTER_CONFIG = 1, // a tf2xla.Config in text format
-  HLOCC_INSPECT_FETCH_NODES = 2     // of the config, with commas; `path` may then be NULL
+  HLOCC_INSPECT_FETCH_NODES = 2,    // of the config, with commas; `path` may then be NULL
+  HLOCC_INSPECT_INPUT_FILES = 3     // that the summary reads, with a call of `write` for each
 } hlocc_inspection;
 
 hlocc_error *hlocc_inspect(const char *path, const hlocc_options *options,

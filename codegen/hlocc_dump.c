@@ -15,7 +15,13 @@ static const char *write_dump(Watcher *watcher, const char *suffix, Bytes conten
   Context *context = watcher->handle->context;
   const char *name = string_printf(context, "%s.%s", watcher->name, suffix);
   const char *folder = option_text(watcher->options, "dump_to");
-  file_write(context, string_printf(context, "%s/%s", folder, name), contents);
+  const char *path = string_printf(context, "%s/%s", folder, name);
+  const char *resolved = path_resolve(context, path);
+  for (int i = 0; i < watcher->handle->input_files.count; i++) {
+    REQUIRE(context, !files_are_same(resolved, watcher->handle->input_files.at[i]),
+            "the output %s is also an input; give --dump_to another folder", path);
+  }
+  file_write(context, path, contents);
   return name;
 }
 

@@ -66,26 +66,37 @@ const char *hlocc_module_input_file(const hlocc_module *module, int index) {
 // ---- Inspecting
 
 typedef struct Inspecting {
+  Context *context;
   ImportOptions options;
   hlocc_inspection inspection;
-  Text text;
+  StringList pieces;
 } Inspecting;
 
 static void inspect(void *argument) {
   Inspecting *inspecting = argument;
-  Text *text = &inspecting->text;
-  if (inspecting->inspection == HLOCC_INSPECT_SUMMARY) {
-    import_describe(text, &inspecting->options);
-  } else if (inspecting->inspection == HLOCC_INSPECT_STARTER_CONFIG) {
-    import_starter_config(text, &inspecting->options);
-  } else {
-    REQUIRE(text->context, inspecting->inspection == HLOCC_INSPECT_FETCH_NODES,
-            "there is no inspection %d", (int)inspecting->inspection);
-    StringList nodes = import_fetch_nodes(text->context, &inspecting->options);
+  Context *context = inspecting->context;
+  Text text = {.context = context};
+  switch (inspecting->inspection) {
+  case HLOCC_INSPECT_SUMMARY:
+    import_describe(&text, &inspecting->options);
+    break;
+  case HLOCC_INSPECT_STARTER_CONFIG:
+    import_starter_config(&text, &inspecting->options);
+    break;
+  case HLOCC_INSPECT_FETCH_NODES: {
+    StringList nodes = import_fetch_nodes(context, &inspecting->options);
     for (int i = 0; i < nodes.count; i++) {
-      text_printf(text, "%s%s", i ? "," : "", nodes.at[i]);
+      text_printf(&text, "%s%s", i ? "," : "", nodes.at[i]);
     }
+    break;
   }
+  case HLOCC_INSPECT_INPUT_FILES:
+    inspecting->pieces = import_described_files(context, &inspecting->options);
+    return;
+  default:
+    REJECT(context, "there is no inspection %d", (int)inspecting->inspection);
+  }
+  PUSH(context, inspecting->pieces, text_string(&text));
 }
 
 hlocc_error *hlocc_inspect(const char *path, const hlocc_options *options,
@@ -95,10 +106,10 @@ hlocc_error *hlocc_inspect(const char *path, const hlocc_options *options,
     return error_out_of_memory();
   }
   Inspecting inspecting = {
-      options_for_import(options_or_defaults(options), path), inspection, {.context = context}};
+      context, options_for_import(options_or_defaults(options), path), inspection, {0}};
   hlocc_error *error = protected_call(context, inspect, &inspecting);
-  if (!error) {
-    write(sink, text_string(&inspecting.text));
+  for (int i = 0; !error && i < inspecting.pieces.count; i++) {
+    write(sink, inspecting.pieces.at[i]);
   }
   context_destroy(context);
   return error;

@@ -8,6 +8,7 @@
 #include "emit/header.h"
 #include "hlocc_internal.h"
 #include "import/import.h"
+#include "target/triple.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -160,14 +161,14 @@ static void set_option(void *argument) {
   if (!option) {
     context_fail(context, ERROR_NOT_FOUND, "there is no option --%s", setting->name);
   }
-  const char *fault = fault_in(context, option, setting->value);
+  // Build rules pass a flag that they do not use as an empty one, which restores the default.
+  const char *fault = *setting->value ? fault_in(context, option, setting->value) : NULL;
   REQUIRE(context, !fault, "--%s takes %s, not \"%s\"", setting->name, fault, setting->value);
   if (string_equal(setting->name, "max_threads")) {
     REQUIRE(context, parse_number(setting->value, false) <= MAX_THREADS,
             "--max_threads is at most %d", MAX_THREADS);
   }
   StringList *values = &setting->options->values[option - table];
-  // Build rules pass a flag that they do not use as an empty one.
   if (option->kind != VALUE_LIST) {
     values->count = 0;
   }
@@ -331,15 +332,7 @@ static const char *name_for_module(Context *context, const hlocc_options *option
   if (!list) {
     return NULL;
   }
-  StringList names = {0};
-  for (const char *item = list;; item++) {
-    size_t length = strcspn(item, ",");
-    PUSH(context, names, string_from_bytes(context, item, length));
-    item += length;
-    if (!*item) {
-      break;
-    }
-  }
+  StringList names = list_split(context, list, ',');
   REQUIRE(context, (size_t)names.count == count, "--%s gives %d name%s for %zu function%s", name,
           names.count, names.count == 1 ? "" : "s", count, count == 1 ? "" : "s");
   for (size_t i = 0; i < index; i++) {

@@ -124,7 +124,7 @@ static Map count_entries(Context *context, const Module *module) {
       int64_t trips =
           instruction->opcode == OP_WHILE ? estimate_trip_count(context, instruction) : -1;
       int64_t *inner = NEW(context, int64_t);
-      *inner = trips < 0 ? *outer : minimum(*outer * trips, INT32_MAX);
+      *inner = trips < 0 ? *outer : minimum(*outer * minimum(trips, INT32_MAX), INT32_MAX);
       for (int k = 0; k < instruction->called.count; k++) {
         map_put_pointer(context, &entries, instruction->called.at[k], inner);
       }

@@ -1,6 +1,7 @@
 #include "emit/program.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -181,6 +182,10 @@ static uint64_t interface_hash(Context *context, const Program *program,
   for (int i = 0; i < data->num_buffers; i++) {
     text_printf(&text, "%zu@%zu ", data->buffers[i].size, data->buffers[i].offset);
   }
+  // The selector's answer is an index into the header's table of versions.
+  for (int i = 0; program->targets.count > 1 && i < program->targets.count; i++) {
+    text_printf(&text, "%s ", program->targets.at[i]->cpu);
+  }
   return hash_bytes(text.data, text.size);
 }
 
@@ -285,11 +290,11 @@ void program_record_sizes(Program *program, int64_t code_bytes, int64_t constant
 }
 
 uint64_t program_flops(const Program *program) {
-  uint64_t flops = 0;
+  double flops = 0;
   for (int i = 0; i < program->kernels.count; i++) {
-    flops += program->kernels.at[i].info.flops * (uint64_t)program->kernels.at[i].executions;
+    flops += (double)program->kernels.at[i].info.flops * (double)program->kernels.at[i].executions;
   }
-  return flops;
+  return (uint64_t)fmin(flops, 0x1p63);
 }
 
 double program_nanoseconds(const Program *program) {

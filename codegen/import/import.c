@@ -106,6 +106,12 @@ void import_describe(Text *report, const ImportOptions *options) {
   input_process(report->context, options, NULL, describe, report);
 }
 
+StringList import_described_files(Context *context, const ImportOptions *options) {
+  StringList files = {0};
+  input_process(context, options, &files, describe, &(Text){.context = context});
+  return files;
+}
+
 static void write_config(Input *input, void *text) {
   if (is_tensorflow(input)) {
     tensorflow_starter_config(text, input);

@@ -17,6 +17,9 @@ Module *import_module(Context *context, const ImportOptions *options, StringList
 // we lack. A TensorFlow model need not be one that compiles.
 void import_describe(Text *report, const ImportOptions *options);
 
+// The files that it reads for that.
+StringList import_described_files(Context *context, const ImportOptions *options);
+
 // A config to start from, in text format.
 void import_starter_config(Text *config, const ImportOptions *options);
 

@@ -50,7 +50,7 @@
 #define model_ALIGNMENT 64
 
 // The flash that the whole object takes: its code and its constants.
-#define model_FLASH_BYTES 1168
+#define model_FLASH_BYTES 1120
 
 // The most stack that the compiled code takes on any thread, the application's callbacks aside.
 #define model_STACK_BYTES 8192
@@ -139,15 +139,15 @@ extern "C" {
 #endif
 
 // In the object. If the linker misses one, the header and the object are from different compiles.
-hlort_entry model_run0_8304381b1198bcbb;
-hlort_entry model_run1_8304381b1198bcbb;
-int32_t model_select_8304381b1198bcbb(void);
-extern const unsigned char model_first_value0_8304381b1198bcbb[];
+hlort_entry model_run0_5d646c896177f837;
+hlort_entry model_run1_5d646c896177f837;
+int32_t model_select_5d646c896177f837(void);
+extern const unsigned char model_first_value0_5d646c896177f837[];
 
 static inline const hlort_static_data *model_static_data(void) {
   static hlort_entry *const versions[] = {
-    model_run0_8304381b1198bcbb, // x86-64-v2
-    model_run1_8304381b1198bcbb, // x86-64-v3
+    model_run0_5d646c896177f837, // x86-64-v2
+    model_run1_5d646c896177f837, // x86-64-v3
   };
   static const hlort_buffer_info buffers[] = { // kind, parameter, size, offset
     {HLORT_BUFFER_PARAMETER, 0, 16, 0}, // arg 0
@@ -161,7 +161,7 @@ static inline const hlort_static_data *model_static_data(void) {
   static const int32_t arg_buffers[] = {0, 1};
   static const int32_t result_buffers[] = {2, 1, 3, 1};
   static const hlort_variable_info variables[] = { // first value, readonly
-    {model_first_value0_8304381b1198bcbb, false},
+    {model_first_value0_5d646c896177f837, false},
   };
   static const char *const arg_names[] = {"x", NULL};
   static const char *const variable_names[] = {"state", NULL};
@@ -178,7 +178,7 @@ static inline const hlort_static_data *model_static_data(void) {
     model_NUM_ARGS, model_NUM_VARIABLES, model_NUM_RESULTS,
     7, 0, // buffers, and kernels with profile counters
     model_ALIGNMENT, model_ARENA_BYTES,
-    versions, model_select_8304381b1198bcbb, NULL,
+    versions, model_select_5d646c896177f837, NULL,
     buffers, arg_buffers, result_buffers,
     variables, NULL,
     arg_names, variable_names, result_names,

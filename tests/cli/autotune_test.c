@@ -17,12 +17,6 @@ START_TEST(a_warm_cache_or_a_results_file_gives_the_same_object) {
 }
 END_TEST
 
-START_TEST(results_never_replace_the_model) {
-  ASSERT_CONTAINS(test_shell(1, MODEL TUNE "-o m --autotune_results_out=./m.hlo"), "also an input");
-  ASSERT_CONTAINS(test_read("m.hlo"), "HloModule");
-}
-END_TEST
-
 #define ENTRY(device, hlo, nanos)                                                                  \
   "results { device: '" device "' hlo: '" hlo "' result { run_time { nanos: " nanos " } } }\r\n"
 
@@ -65,6 +59,6 @@ END_TEST
 
 Suite *test_suite(void) {
   return SUITE("autotune", ONCE(a_warm_cache_or_a_results_file_gives_the_same_object),
-               ONCE(results_never_replace_the_model),
+
                ONCE(files_are_merged_in_any_order_and_listed), EACH(misuse_is_explained, misuses));
 }

@@ -39,8 +39,6 @@ static const Misuse misuses[] = {
     {1, "m.hlo -o m --entry_point=a,b", "2 names for 1 function"},
     {1, "m.hlo m.hlo -o m", "\"m_m\" twice"},
     {1, "m.hlo -o m --cpp_class=a::int", "not a class name"},
-    {1, "m.hlo -o m --out_header=./m.hlo", "also an input"},
-    {1, "m.hlo -o m --out_manifest=./m.h", "two outputs are both"},
     {1, "huge.hlo -o m --target_triple=thumbv7em-none-eabi --target_cpu=cortex-m4", "32-bit"},
 };
 
@@ -88,48 +86,6 @@ START_TEST(takes_the_flags_of_tfcompile) {
   ck_assert_str_eq(test_shell(0, "hlocc --config=config.pbtxt --dump_fetch_nodes"), "dense/Relu");
   test_shell(0, "hlocc --graph=graph.pbtxt --config=config.pbtxt --cpp_class=G && "
                 "ls out.h out_model.o out_helper.o");
-}
-END_TEST
-
-START_TEST(a_full_disk_leaves_earlier_outputs_whole) {
-  write_model();
-  test_shell(0, "hlocc m.hlo -o out/m --optimize=size && cp -r out saved");
-  const char *message = test_shell(1, "ulimit -f 4; hlocc m.hlo -o out/m --entry_point=other");
-  ASSERT_CONTAINS(message, "out/m.h");
-  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --out_report=/dev/full"),
-                  "/dev/full");
-  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --depfile=m.hlo/d"),
-                  "m.hlo");
-  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o out/m --entry_point=other --depfile=saved"),
-                  "saved");
-  test_shell(0, "diff -r out saved");
-  ASSERT_CONTAINS(test_shell(1, "hlocc opt m.hlo >/dev/full"), "standard output");
-}
-END_TEST
-
-// The header and the object are written before the two pipes, and nothing reads the second.
-START_TEST(a_kill_while_writing_leaves_nothing_new) {
-  write_model();
-  test_shell(0,
-             "hlocc m.hlo -o out/m && cp -r out saved && mkfifo first second\n"
-             "hlocc m.hlo -o out/m --entry_point=other --out_manifest=first --out_report=second &\n"
-             "head -c 1 first && kill -9 $! && ! wait $! && diff -r out saved");
-}
-END_TEST
-
-static const char *const odd_paths[] = {"a b", "a#b", "a$b", "a:b",  "a=b",   "a;b",
-                                        "a%b", "a|b", "a*b", "a[b]", "a\\ b", "\xc3\xa9"};
-
-START_TEST(make_reads_the_depfile) {
-  write_model();
-  test_write("Makefile", "-include m.d\nm.o:\n\t@echo stale\n");
-  test_shell(
-      0, "mv m.hlo '%s.hlo' && hlocc '%s.hlo' -o m --depfile=m.d && touch -t 200001010000 *.hlo",
-      odd_paths[_i], odd_paths[_i]);
-  ck_assert_str_eq(test_shell(0, "make -s m.o"), "");
-  ck_assert_str_eq(test_shell(0, "touch *.hlo && touch -t 200101010000 m.o && make -s m.o"),
-                   "stale\n");
-  ck_assert_str_eq(test_shell(0, "rm *.hlo && make -s m.o"), "stale\n");
 }
 END_TEST
 
@@ -200,11 +156,9 @@ START_TEST(every_flag_is_documented) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE(
-      "compile", EACH(explains_misuse_and_writes_nothing, misuses),
-      ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
-      ONCE(a_full_disk_leaves_earlier_outputs_whole), EACH(make_reads_the_depfile, odd_paths),
-      ONCE(a_kill_while_writing_leaves_nothing_new), ONCE(batch_sizes_and_cpus_share_their_weights),
-      ONCE(dumps_and_times_the_passes), EACH(each_help_has_an_example, subcommands),
-      EACH(every_flag_is_documented, subcommands));
+  return SUITE("compile", EACH(explains_misuse_and_writes_nothing, misuses),
+               ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
+               ONCE(batch_sizes_and_cpus_share_their_weights), ONCE(dumps_and_times_the_passes),
+               EACH(each_help_has_an_example, subcommands),
+               EACH(every_flag_is_documented, subcommands));
 }

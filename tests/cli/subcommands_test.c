@@ -119,8 +119,10 @@ static const Verdict comparisons[] = {
     {{1.25F, 12, 0, 0}, {1, 10, 0, 0}, "rtol: 0.2", "1 of 4 differ; first [0]"},
     {{NAN, 0, 0, 0}, {1, 0, 0, 0}, "atol: 1e30", "first [0] is nan"},
     {{1, 0, 0, 0}, {INFINITY, 0, 0, 0}, "rtol: 1", "want inf"},
-    {{0}, {0}, "rtl: 1", "case.pbtxt:1:1: error: expected rtol:"},
-    {{0}, {0}, "runs: 0.5", "whole number"},
+    {{0}, {0}, "rtl: 1", "case.pbtxt:1:1: error:"},
+    {{0}, {0}, "runs: 0.5", "case.pbtxt:1:7: error:"},
+    {{0}, {0}, "runs: 0", "runs takes a whole number from 1 up"},
+    {{0}, {0}, "atol: nan", "take a number from 0 up"},
 };
 
 START_TEST(golden_compares_within_the_tolerance) {

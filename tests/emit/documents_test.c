@@ -89,6 +89,20 @@ START_TEST(the_report_keeps_names_as_text) {
 }
 END_TEST
 
+// XML has no way to write these bytes, so each becomes the replacement character.
+START_TEST(control_characters_and_invalid_utf8_are_replaced) {
+  test_write("config.pbtxt", "feed { id { node_name: 'x' } name: 'a\\001\\377\\n]]>&\\303\\251' }\n"
+                             "fetch { id { node_name: 'y' } }");
+  hlocc_result *result = test_compile_ahead_of_time(
+      "x = f32[] parameter(0)\n y = f32[] abs(x)",
+      string_printf(test_context(), "config=%s", test_path("config.pbtxt")));
+  const char *name = "a\xef\xbf\xbd\xef\xbf\xbd\n]]>&\xc3\xa9";
+  ck_assert_str_eq(query(parse(test_output(result, HLOCC_OUTPUT_MANIFEST)), "//arg/@name"), name);
+  ck_assert_str_eq(query(parse(test_output(result, HLOCC_OUTPUT_REPORT)), "//table[1]/tr[2]/td[4]"),
+                   name);
+}
+END_TEST
+
 START_TEST(an_empty_function_has_a_report) {
   hlocc_result *result = test_compile_ahead_of_time("y = () tuple()", NULL);
   ck_assert_str_eq(query(parse(test_output(result, HLOCC_OUTPUT_REPORT)), "count(//rect)"), "0");
@@ -97,6 +111,7 @@ START_TEST(an_empty_function_has_a_report) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("documents", ONCE(the_manifest_follows_its_schema),
-               ONCE(the_report_keeps_names_as_text), ONCE(an_empty_function_has_a_report));
+  return SUITE(
+      "documents", ONCE(the_manifest_follows_its_schema), ONCE(the_report_keeps_names_as_text),
+      ONCE(control_characters_and_invalid_utf8_are_replaced), ONCE(an_empty_function_has_a_report));
 }

@@ -10,17 +10,18 @@
 #define MAIN(body)                                                                                 \
   "#include <assert.h>\n#include <string.h>\nint main(void) {\n" body "return 0;\n}\n"
 
-static void write_negation(const char *name, const char *shape) {
-  test_write(name,
-             string_printf(test_context(),
-                           "HloModule m ENTRY e { x = %s parameter(0) ROOT y = %s negate(x) }",
-                           shape, shape));
-}
-
 // Each as protobuf's text format and C both spell it.
-static const char *const odd_names[] = {
-    "int",  "a-b", "a_b",    "1x",   "*/",   "/*",    "\\\"",      "\\?\\?/", "\\303\\251",
-    "\\\\", "x",   "x_data", "data", "size", "a\\nb", "{{entry}}", "0",       "\\303\\250"};
+static const char *const odd_names[] = {"int",        "a-b",
+                                        "a_b",        "1x",
+                                        "*/",         "/*",
+                                        "\\\"",       "\\?\\?/",
+                                        "\\303\\251", "\\\\",
+                                        "x",          "x_data",
+                                        "data",       "size",
+                                        "a\\nb",      "{{entry}}",
+                                        "0",          "\\303\\250",
+                                        "a\\\\\\nb",  "\\r\\001\\177",
+                                        "\\377\\300", "\\342\\200\\256"};
 
 START_TEST(any_name_stays_intact) {
   Text model = {.context = test_context()};
@@ -34,7 +35,7 @@ START_TEST(any_name_stays_intact) {
     text_printf(&config, "feed { id { node_name: 'p%zu' } name: \"%s\" }\n", i, odd_names[i]);
     text_printf(&client, "assert(hlort_lookup_arg_index(f, \"%s\") == %zu);\n", odd_names[i], i);
   }
-  text_append(&model, "ROOT y = f32[] add(p0, p1) }");
+  text_append(&model, "ROOT y = f32[] add(p0, p1), metadata={op_name=\"*/?\?/\\n\\\\\"} }");
   text_printf(&config, "fetch { id { node_name: 'y' } name: '%05000d' }", 7);
   text_append(&client, "assert(m_arg_a_b_INDEX == 2 && m_arg_a_b_2_INDEX == 1);\n"
                        "assert(m_arg_data_data(f) == m_arg12_data(f));\n"
@@ -43,7 +44,7 @@ START_TEST(any_name_stays_intact) {
   test_write("m.hlo", text_string(&model));
   test_write("config.pbtxt", text_string(&config));
   test_write("main.c", text_string(&client));
-  test_shell(0, "hlocc m.hlo --config=config.pbtxt -o m --cpp_class=M && "
+  test_shell(0, "hlocc m.hlo --config=config.pbtxt -o m --cpp_class=M --profile && "
                 "$C99 -trigraphs main.c m.o $HLORT && ./a.out && "
                 "$CXX11 -trigraphs -fsyntax-only -x c++ main.c");
 }
@@ -98,15 +99,6 @@ START_TEST(tables_can_be_left_out) {
                  "assert(m_arg_x_data(f) == hlort_arg_data(f, 0));\nhlort_destroy(f);\n"));
   test_shell(0, COMPILE_VARIABLES "-o m --gen_name_to_index=false --nogen_program_shape && "
                                   "$C99 main.c m.o $HLORT && ./a.out");
-}
-END_TEST
-
-START_TEST(a_stale_header_does_not_link) {
-  write_negation("four.hlo", "f32[4]");
-  write_negation("five.hlo", "f32[5]");
-  test_write("main.c", "#include \"m.h\"\n" MAIN("assert(m_static_data()->versions[0]);\n"));
-  test_shell(0, "hlocc four.hlo -o m && $C99 -c main.c && $C99 main.o m.o $HLORT");
-  ASSERT_CONTAINS(test_shell(1, "hlocc five.hlo -o m && $C99 main.o m.o $HLORT"), "m_run_");
 }
 END_TEST
 
@@ -189,6 +181,6 @@ Suite *test_suite(void) {
   return SUITE("header", ONCE(any_name_stays_intact),
                ONCE(every_type_and_an_empty_signature_compile),
                ONCE(runs_in_static_storage_from_first_values), ONCE(tables_can_be_left_out),
-               ONCE(a_stale_header_does_not_link), ONCE(declares_custom_calls),
-               ONCE(the_class_is_like_tfcompiles), ONCE(the_class_takes_a_thread_pool_device));
+               ONCE(declares_custom_calls), ONCE(the_class_is_like_tfcompiles),
+               ONCE(the_class_takes_a_thread_pool_device));
 }
