@@ -38,6 +38,7 @@ static InstructionList finish(const CountedLoop *loop, Instruction *next_index) 
   }
   Computation *body = loop->index->parent;
   body->root = build_carry(next_index, loop->values);
+  computation_refresh(body); // so that the loop is known to have any side effects of its body
   Computation *condition = computation_create(body->module, "condition");
   Instruction *carry = build_parameter(condition, loop->initial->shape);
   condition->root = less(build_get_tuple_element(carry, 0), (double)loop->count);

@@ -240,18 +240,13 @@ void step_call(const Step *step, const Computation *callee, const Scalar *argume
   if (is_one_binary_op(root)) { // not rounded, so that a long sum loses nothing
     Scalar pair[] = {arguments[operand_of(root, 0)->attributes.number],
                      arguments[operand_of(root, 1)->attributes.number]};
-    for (int i = 0; i < 2; i++) {
-      if (pair[i].type != type_of(operand_of(root, i))) {
-        pair[i] = scalar_convert(pair[i], type_of(operand_of(root, i)));
-      }
-    }
     results[0] = scalar_apply(root, pair);
     return;
   }
   const Literal **literals = program_of(step->evaluation, callee)->scalar_arguments;
   for (int i = 0; i < callee->parameters.count; i++) {
     Literal *literal = value_create_zeros(step->evaluation, callee->parameters.at[i]->shape);
-    scalar_store(literal, 0, scalar_convert(arguments[i], literal->shape->type));
+    scalar_store(literal, 0, arguments[i]);
     literals[i] = literal;
   }
   const Literal *value = run_computation(step->evaluation, callee, literals);

@@ -6,7 +6,8 @@
 #include "hlo/formula.h"
 #include "hlo/special.h"
 
-void build_threefry_2x32(Instruction *const key[2], Instruction *counter[2]) {
+// It takes its words as build_philox_4x32 does.
+static void threefry_2x32(Instruction *const key[2], Instruction *counter[2]) {
   static const int rotations[8] = {13, 15, 26, 6, 17, 29, 16, 24};
   Instruction *parity = build_integer(key[0]->parent, TYPE_U32, 0x1BD11BDA);
   Instruction *keys[3] = {key[0], key[1], exclusive_or(exclusive_or(key[0], key[1]), parity)};
@@ -103,7 +104,7 @@ static RandomBits threefry_bits(Instruction *state, bool is_wide, Dims dims) {
   Instruction *words[2];
   split_words(state_word(state, 0), key);
   split_words(add(build_iota(state->parent, TYPE_U64, DIMS(blocks), 0), counter), words);
-  build_threefry_2x32(key, words);
+  threefry_2x32(key, words);
   return (RandomBits){next_state(state, LIST(add(counter, (double)blocks))),
                       is_wide ? build_reshape(join_words(words), dims)
                               : interleave(LIST(words[0], words[1]), outer, inner, dims)};

@@ -4,9 +4,8 @@
 
 #include "hlo/module.h"
 
-// The block ciphers. Each word is a u32 array, all of one shape; a key's words may be scalars.
+// The block cipher. Each word is a u32 array, all of one shape; a key's words may be scalars.
 // The counter is replaced by the random words.
-void build_threefry_2x32(Instruction *const key[2], Instruction *counter[2]);
 void build_philox_4x32(Instruction *const key[2], Instruction *counter[4]);
 
 typedef struct RandomBits {

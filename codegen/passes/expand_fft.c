@@ -6,77 +6,23 @@
 //
 // Throughout, a signal is a real array of [2, n, batch]: the real plane, then the imaginary one.
 #include "hlo/formula.h"
+#include "passes/fft_tables.h"
 #include "passes/passes.h"
 
-#include <complex.h>
-
 enum { MAX_RADIX = 16, MAX_PRIME_RADIX = 64, MAX_LENGTH = 1 << 24 };
-enum { FORWARD = -1, BACKWARD = 1 }; // the sign of the exponent
-
-typedef double complex Number;
-
-// ---- Tables
-
-// exp(2 pi i k / n). Reducing to an eighth of a turn first keeps zeros and symmetries exact.
-static Number unit_root(int64_t k, int64_t n) {
-  k = (k % n + n) % n;
-  int64_t quarters = (8 * k + n) / (2 * n);
-  double rest = PI / 2 * (double)(4 * k - quarters * n) / (double)n;
-  Number root = cos(rest) + sin(rest) * I;
-  for (int64_t i = 0; i < quarters; i++) {
-    root = -cimag(root) + creal(root) * I;
-  }
-  return root;
-}
-
-// The forward transform of a table whose length is a power of two, in place.
-static void transform_table(Number *table, int64_t length) {
-  for (int64_t i = 1, reversed = 0; i < length; i++) {
-    int64_t bit = length / 2;
-    for (; reversed & bit; bit /= 2) {
-      reversed ^= bit;
-    }
-    reversed |= bit;
-    if (i < reversed) {
-      Number other = table[reversed];
-      table[reversed] = table[i];
-      table[i] = other;
-    }
-  }
-  for (int64_t half = 1; half < length; half *= 2) {
-    for (int64_t k = 0; k < half; k++) {
-      Number twiddle = unit_root(-k, 2 * half);
-      for (int64_t i = k; i < length; i += 2 * half) {
-        Number odd = table[i + half] * twiddle;
-        table[i + half] = table[i] - odd;
-        table[i] += odd;
-      }
-    }
-  }
-}
-
-static Literal *create_literal(const Instruction *signal, Dims dims) {
-  const Shape *shape = shape_array(context_of(signal), type_of(signal), dims);
-  return module_create_literal(signal->parent->module, shape);
-}
 
 // ---- Signals
 
-// Multiplies element k of each signal by table[k].
-static Instruction *times_table(Instruction *signal, const Number *table) {
-  int64_t length = size_of(signal, 1);
-  Literal *same = create_literal(signal, DIMS(length));
-  Literal *crossed = create_literal(signal, DIMS(2, length));
-  for (int64_t k = 0; k < length; k++) {
-    literal_set_double(same, k, creal(table[k]));
-    literal_set_double(crossed, k, -cimag(table[k]));
-    literal_set_double(crossed, length + k, cimag(table[k]));
-  }
+// Multiplies element k of each signal by entry k of a table.
+static Instruction *times_table(FftTables *tables, Instruction *signal, FftTableKind kind, int sign,
+                                int64_t period) {
+  FftFactors factors =
+      fft_factors(tables, type_of(signal), (FftTable){kind, sign, size_of(signal, 1), period});
   Dims dims = dims_of(signal);
-  Instruction *real = build_broadcast(build_constant(signal->parent, same), dims, DIMS(1));
-  Instruction *imaginary =
-      build_broadcast(build_constant(signal->parent, crossed), dims, DIMS(0, 1));
-  return add(multiply(signal, real), multiply(build_reverse(signal, DIMS(0)), imaginary));
+  Instruction *same = build_broadcast(build_constant(signal->parent, factors.same), dims, DIMS(1));
+  Instruction *crossed =
+      build_broadcast(build_constant(signal->parent, factors.crossed), dims, DIMS(0, 1));
+  return add(multiply(signal, same), multiply(build_reverse(signal, DIMS(0)), crossed));
 }
 
 static Instruction *is_imaginary_plane(const Instruction *signal) {
@@ -116,69 +62,52 @@ static int64_t choose_radix(int64_t length) {
 }
 
 // Transforms `radix` elements at a time, which lie length / radix apart.
-static Instruction *butterflies(Instruction *signal, int64_t radix, int sign) {
+static Instruction *butterflies(FftTables *tables, Instruction *signal, int64_t radix, int sign) {
   int64_t width = 2 * radix;
-  Literal *matrix = create_literal(signal, DIMS(width, width));
-  for (int64_t k = 0; k < radix; k++) {
-    for (int64_t j = 0; j < radix; j++) {
-      Number root = unit_root(sign * k * j, radix);
-      literal_set_double(matrix, k * width + j, creal(root));
-      literal_set_double(matrix, k * width + radix + j, -cimag(root));
-      literal_set_double(matrix, (radix + k) * width + j, cimag(root));
-      literal_set_double(matrix, (radix + k) * width + radix + j, creal(root));
-    }
-  }
+  const Literal *matrix = fft_matrix(tables, type_of(signal), radix, sign);
   Instruction *rows = build_reshape(signal, DIMS(width, signal->shape->element_count / width));
   return build_reshape(build_matmul(build_constant(signal->parent, matrix), rows), dims_of(signal));
 }
 
 // Leaves `radix` times as many signals, each that much shorter, still to be transformed.
-static Instruction *stockham_stage(Context *scratch, Instruction *signal, int64_t radix, int sign) {
+static Instruction *stockham_stage(FftTables *tables, Instruction *signal, int64_t radix,
+                                   int sign) {
   int64_t length = size_of(signal, 1);
   int64_t batch = size_of(signal, 2);
   int64_t rest = length / radix;
-  signal = butterflies(signal, radix, sign);
+  signal = butterflies(tables, signal, radix, sign);
   if (rest > 1) {
-    Number *twiddles = NEW_ARRAY(scratch, Number, length);
-    for (int64_t i = 0; i < length; i++) {
-      twiddles[i] = unit_root(sign * (i / rest) * (i % rest), length);
-    }
-    signal = build_reshape(times_table(signal, twiddles), DIMS(2, radix, rest, batch));
+    signal = times_table(tables, signal, FFT_TWIDDLES, sign, rest);
+    signal = build_reshape(signal, DIMS(2, radix, rest, batch));
     signal = build_transpose(signal, DIMS(0, 2, 1, 3));
   }
   return build_reshape(signal, DIMS(2, rest, radix * batch));
 }
 
-static Instruction *transform(Context *scratch, Instruction *signal, int sign);
+static Instruction *transform(FftTables *tables, Instruction *signal, int sign);
 
 // j k is (j^2 + k^2 - (k - j)^2) / 2, so a transform is a convolution between two chirps.
-static Instruction *bluestein(Context *scratch, Instruction *signal, int sign) {
+static Instruction *bluestein(FftTables *tables, Instruction *signal, int sign) {
   int64_t length = size_of(signal, 1);
   int64_t padded = 1;
   while (padded < 2 * length - 1) {
     padded *= 2;
   }
-  Number *chirp = NEW_ARRAY(scratch, Number, length);
-  Number *kernel = NEW_ARRAY(scratch, Number, padded);
-  for (int64_t k = 0; k < length; k++) {
-    chirp[k] = unit_root(sign * k * k, 2 * length);
-    kernel[k] = conj(chirp[k]) / (double)padded;
-    kernel[(padded - k) % padded] = kernel[k];
-  }
-  transform_table(kernel, padded);
-  signal = transform(scratch, pad_with_zeros(times_table(signal, chirp), 1, padded), FORWARD);
-  signal = transform(scratch, times_table(signal, kernel), BACKWARD);
-  return times_table(build_slice_axis(signal, 1, 0, length), chirp);
+  signal = times_table(tables, signal, FFT_CHIRP, sign, 0);
+  signal = transform(tables, pad_with_zeros(signal, 1, padded), FFT_SIGN_FORWARD);
+  signal = times_table(tables, signal, FFT_CHIRP_SPECTRUM, sign, length);
+  signal = build_slice_axis(transform(tables, signal, FFT_SIGN_BACKWARD), 1, 0, length);
+  return times_table(tables, signal, FFT_CHIRP, sign, 0);
 }
 
-static Instruction *transform(Context *scratch, Instruction *signal, int sign) {
+static Instruction *transform(FftTables *tables, Instruction *signal, int sign) {
   Dims dims = dims_of(signal);
   while (size_of(signal, 1) > 1) {
     int64_t radix = choose_radix(size_of(signal, 1));
     if (radix == 0) {
-      return build_reshape(bluestein(scratch, signal, sign), dims);
+      return build_reshape(bluestein(tables, signal, sign), dims);
     }
-    signal = stockham_stage(scratch, signal, radix, sign);
+    signal = stockham_stage(tables, signal, radix, sign);
   }
   return build_reshape(signal, dims);
 }
@@ -187,32 +116,24 @@ static Instruction *transform(Context *scratch, Instruction *signal, int sign) {
 
 // Converts between elements 0 to n / 2 of a real signal's spectrum, and the spectrum of the signal
 // whose planes are its even and its odd samples. Backward, the result is doubled.
-static Instruction *mix_halves(Context *scratch, Instruction *spectrum, int sign) {
-  int64_t half = size_of(spectrum, 1) - 1;
-  double scale = sign == FORWARD ? 0.5 : 1;
-  Number *direct = NEW_ARRAY(scratch, Number, half + 1);
-  Number *mirrored = NEW_ARRAY(scratch, Number, half + 1);
-  for (int64_t k = 0; k <= half; k++) {
-    Number turned = (double)sign * I * unit_root(sign * k, 2 * half);
-    direct[k] = scale * (1 + turned);
-    mirrored[k] = scale * (1 - turned);
-  }
-  return add(times_table(spectrum, direct), times_table(mirror(spectrum), mirrored));
+static Instruction *mix_halves(FftTables *tables, Instruction *spectrum, int sign) {
+  Instruction *direct = times_table(tables, spectrum, FFT_MIX_DIRECT, sign, 0);
+  return add(direct, times_table(tables, mirror(spectrum), FFT_MIX_MIRRORED, sign, 0));
 }
 
-static Instruction *transform_real(Context *scratch, Instruction *samples) {
+static Instruction *transform_real(FftTables *tables, Instruction *samples) {
   int64_t half = size_of(samples, 1) / 2;
   if (size_of(samples, 1) % 2 == 1) {
-    Instruction *spectrum = transform(scratch, pad_with_zeros(samples, 0, 2), FORWARD);
+    Instruction *spectrum = transform(tables, pad_with_zeros(samples, 0, 2), FFT_SIGN_FORWARD);
     return build_slice_axis(spectrum, 1, 0, half + 1);
   }
   Instruction *pairs = build_reshape(samples, DIMS(half, 2, size_of(samples, 2)));
-  Instruction *packed = transform(scratch, build_transpose(pairs, DIMS(1, 0, 2)), FORWARD);
+  Instruction *packed = transform(tables, build_transpose(pairs, DIMS(1, 0, 2)), FFT_SIGN_FORWARD);
   Instruction *wrapped = build_concatenate(LIST(packed, build_slice_axis(packed, 1, 0, 1)), 1);
-  return mix_halves(scratch, wrapped, FORWARD);
+  return mix_halves(tables, wrapped, FFT_SIGN_FORWARD);
 }
 
-static Instruction *transform_to_real(Context *scratch, Instruction *spectrum, int64_t length) {
+static Instruction *transform_to_real(FftTables *tables, Instruction *spectrum, int64_t length) {
   // The elements that are their own mirror images count as real.
   int64_t half = length / 2;
   Instruction *k = build_iota(spectrum->parent, TYPE_S32, dims_of(spectrum), 1);
@@ -221,16 +142,18 @@ static Instruction *transform_to_real(Context *scratch, Instruction *spectrum, i
   if (length % 2 == 1) {
     Instruction *upper = build_slice_axis(mirror(spectrum), 1, 0, half);
     Instruction *whole = build_concatenate(LIST(spectrum, upper), 1);
-    return build_slice_axis(transform(scratch, whole, BACKWARD), 0, 0, 1);
+    return build_slice_axis(transform(tables, whole, FFT_SIGN_BACKWARD), 0, 0, 1);
   }
-  Instruction *packed = build_slice_axis(mix_halves(scratch, spectrum, BACKWARD), 1, 0, half);
-  Instruction *pairs = build_transpose(transform(scratch, packed, BACKWARD), DIMS(1, 0, 2));
+  Instruction *packed =
+      build_slice_axis(mix_halves(tables, spectrum, FFT_SIGN_BACKWARD), 1, 0, half);
+  Instruction *pairs = build_transpose(transform(tables, packed, FFT_SIGN_BACKWARD), DIMS(1, 0, 2));
   return build_reshape(pairs, DIMS(1, length, size_of(spectrum, 2)));
 }
 
 // ---- Arrays of any rank, with an axis of planes before their own
 
-static Instruction *transform_axis(Instruction *planes, int axis, FftType type, int64_t length) {
+static Instruction *transform_axis(FftTables *tables, Instruction *planes, int axis, FftType type,
+                                   int64_t length) {
   Context *context = context_of(planes);
   REQUIRE(context, length <= MAX_LENGTH, "an fft of length %lld is past the limit of %d",
           (long long)length, MAX_LENGTH);
@@ -240,15 +163,13 @@ static Instruction *transform_axis(Instruction *planes, int axis, FftType type, 
   Instruction *signal =
       build_reshape(build_transpose(planes, order),
                     DIMS(size_of(planes, 0), size_of(planes, axis), dims_product(batch)));
-  Context *scratch = context_create_child(context);
   if (type == FFT_REAL) {
-    signal = transform_real(scratch, signal);
+    signal = transform_real(tables, signal);
   } else if (type == FFT_INVERSE_REAL) {
-    signal = transform_to_real(scratch, signal, length);
+    signal = transform_to_real(tables, signal, length);
   } else {
-    signal = transform(scratch, signal, type == FFT_FORWARD ? FORWARD : BACKWARD);
+    signal = transform(tables, signal, type == FFT_FORWARD ? FFT_SIGN_FORWARD : FFT_SIGN_BACKWARD);
   }
-  context_destroy(scratch);
   signal = build_reshape(signal, dims_join(context, dims_slice(dims_of(signal), 0, 2), batch));
   return build_transpose(signal, dims_inverse(order));
 }
@@ -270,8 +191,7 @@ static Instruction *from_planes(Instruction *planes, Dims dims) {
   return build_binary(OP_COMPLEX, real, build_reshape(build_slice_axis(planes, 0, 1, 2), dims));
 }
 
-static Instruction *expand(Instruction *fft, void *state) {
-  (void)state;
+static Instruction *expand(Instruction *fft, void *tables) {
   if (fft->opcode != OP_FFT) {
     return NULL;
   }
@@ -286,11 +206,11 @@ static Instruction *expand(Instruction *fft, void *state) {
   int last = lengths.count - 1;
   int first_axis = rank_of(planes) - lengths.count;
   for (int i = 0; is_inverse && i < last; i++) {
-    planes = transform_axis(planes, first_axis + i, FFT_INVERSE, lengths.at[i]);
+    planes = transform_axis(tables, planes, first_axis + i, FFT_INVERSE, lengths.at[i]);
   }
-  planes = transform_axis(planes, first_axis + last, type, lengths.at[last]);
+  planes = transform_axis(tables, planes, first_axis + last, type, lengths.at[last]);
   for (int i = 0; !is_inverse && i < last; i++) {
-    planes = transform_axis(planes, first_axis + i, FFT_FORWARD, lengths.at[i]);
+    planes = transform_axis(tables, planes, first_axis + i, FFT_FORWARD, lengths.at[i]);
   }
   if (is_inverse) {
     planes = multiply(planes, 1 / (double)dims_product(lengths));
@@ -300,5 +220,8 @@ static Instruction *expand(Instruction *fft, void *state) {
 
 bool expand_fft(Module *module, const Settings *settings) {
   (void)settings;
-  return module_rewrite(module, expand, NULL);
+  FftTables *tables = fft_tables_create(module);
+  bool changed = module_rewrite(module, expand, tables);
+  fft_tables_finish(tables);
+  return changed;
 }

@@ -75,15 +75,12 @@ static Instruction *beside_seed(const Scope *scope, Instruction *value) {
   return build_tuple(value->parent, LIST(value, draw_bits(scope, TYPE_U64, NO_DIMS)));
 }
 
-// The old loop is emptied, so that side effects in its body do not keep it alive.
 static Instruction *seed_loop(const Scope *scope, Instruction *loop) {
   Instruction *carry = beside_seed(scope, operand_of(loop, 0));
   Computation **called = loop->called.at;
   Instruction *seeded =
       build_while(carry, with_seed(scope->streams, called[WHILE_CONDITION], carry->shape, false),
                   with_seed(scope->streams, called[WHILE_BODY], carry->shape, true));
-  loop->opcode = OP_COPY;
-  loop->called.count = 0;
   return build_get_tuple_element(seeded, 0);
 }
 

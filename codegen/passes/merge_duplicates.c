@@ -10,8 +10,11 @@
 enum { SAMPLE_BYTES = 256 };
 
 typedef struct Seen {
-  Map instructions;
   Text key;
+  Map instructions; // by key
+  Map described;    // the instructions that are also known by a key with their attributes
+  Map callees;      // the first computation with each canonical text
+  Map equals;       // that one, by any computation's address
 } Seen;
 
 static void add_to_key(Seen *seen, int64_t number) {
@@ -54,43 +57,82 @@ static bool may_merge(const Instruction *instruction) {
          !is_control_flow(instruction) && !instruction_has_side_effect(instruction);
 }
 
-static Instruction *merge(Instruction *instruction, void *state) {
-  Seen *seen = state;
-  if (!may_merge(instruction)) {
-    return NULL;
+// The first computation that computes the same. Each is printed once, however many ops call it.
+static Computation *intern_callee(Seen *seen, Computation *callee) {
+  Context *scratch = seen->key.context;
+  Computation *first = map_get_pointer(&seen->equals, callee);
+  if (!first) {
+    Text text = {.context = scratch};
+    computation_print(&text, callee, (PrintOptions){.canonical = true});
+    first = map_get(&seen->callees, text.data, text.size);
+    first = first ? first : callee;
+    map_put(scratch, &seen->callees, text.data, text.size, first);
+    map_put_pointer(scratch, &seen->equals, callee, first);
   }
+  return first;
+}
+
+static void start_key(Seen *seen, const Instruction *instruction) {
   int count = instruction->operands.count;
   bool swap = is_commutative(instruction) &&
               operand_of(instruction, 0)->id > operand_of(instruction, 1)->id;
   seen->key.size = 0;
+  add_to_key(seen, instruction->parent->id);
   add_to_key(seen, instruction->opcode);
   add_to_key(seen, count);
   for (int i = 0; i < count; i++) {
     add_to_key(seen, operand_of(instruction, swap ? 1 - i : i)->id);
   }
-  if (instruction->opcode != OP_TUPLE) {
+  if (shape_is_array(instruction->shape)) {
+    add_to_key(seen, type_of(instruction));
+    add_to_key(seen, rank_of(instruction));
+    for (int axis = 0; axis < rank_of(instruction); axis++) {
+      add_to_key(seen, size_of(instruction, axis));
+    }
+  } else if (instruction->opcode != OP_TUPLE) {
     shape_print(&seen->key, instruction->shape);
   }
-  Instruction *first;
-  if (instruction->opcode == OP_CONSTANT) {
-    first = intern_constant(seen, instruction);
-  } else {
-    instruction_print_attributes(&seen->key, instruction, (PrintOptions){.canonical = true});
-    first = intern(seen, instruction);
+}
+
+static Instruction *intern_with_attributes(Seen *seen, Instruction *instruction) {
+  Instruction draft = *instruction;
+  draft.called = (ComputationList){0};
+  for (int i = 0; i < instruction->called.count; i++) {
+    PUSH(seen->key.context, draft.called, intern_callee(seen, instruction->called.at[i]));
   }
+  start_key(seen, instruction);
+  text_append(&seen->key, ":"); // it differs from the short key even with no attributes
+  instruction_print_attributes(&seen->key, &draft, (PrintOptions){0});
+  return intern(seen, instruction);
+}
+
+// Printing attributes is slow, so it waits until two instructions agree in all else.
+static Instruction *intern_operation(Seen *seen, Instruction *instruction) {
+  Instruction *first = intern(seen, instruction);
+  if (first == instruction) {
+    return instruction;
+  }
+  if (!map_get_pointer(&seen->described, first)) {
+    map_put_pointer(seen->key.context, &seen->described, first, first);
+    intern_with_attributes(seen, first);
+  }
+  return intern_with_attributes(seen, instruction);
+}
+
+static Instruction *merge(Instruction *instruction, void *seen) {
+  if (!may_merge(instruction)) {
+    return NULL;
+  }
+  start_key(seen, instruction);
+  Instruction *first = instruction->opcode == OP_CONSTANT ? intern_constant(seen, instruction)
+                                                          : intern_operation(seen, instruction);
   return first == instruction ? NULL : first;
 }
 
 bool merge_duplicates(Module *module, const Settings *settings) {
   (void)settings;
-  bool changed = false;
-  for (int i = 0; i < module->computations.count; i++) {
-    Seen seen = {.key.context = context_create_child(module->context)};
-    changed |= computation_rewrite(module->computations.at[i], merge, &seen);
-    context_destroy(seen.key.context);
-  }
-  if (changed) {
-    module_refresh(module);
-  }
+  Seen seen = {.key.context = context_create_child(module->context)};
+  bool changed = module_rewrite(module, merge, &seen);
+  context_destroy(seen.key.context);
   return changed;
 }

@@ -26,6 +26,7 @@ PassFunction expand_select_and_scatter;
 PassFunction expand_batch_norm;
 PassFunction expand_stochastic_convert;
 PassFunction expand_bitcast;
+PassFunction expand_narrow_contractions;
 PassFunction expand_elementary;
 PassFunction expand_complex;
 

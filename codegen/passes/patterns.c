@@ -22,7 +22,7 @@ static bool touches_empty_array(const Instruction *instruction) {
 }
 
 static Instruction *apply_repeatedly(Instruction *instruction, void *argument) {
-  if (touches_empty_array(instruction)) {
+  if (touches_empty_array(instruction) || instruction_has_side_effect(instruction)) {
     return NULL;
   }
   const Repetition *repetition = argument;
@@ -91,18 +91,13 @@ bool follows_contraction(const Instruction *value, bool (*passes)(const Instruct
   return false;
 }
 
-Instruction *rebuild_array(const Instruction *model, InstructionList operands, Dims dims,
-                           const Attributes *attributes) {
+Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands) {
   const Shape *shape = operands.at[0]->shape;
-  if (shape->type != type_of(model) || !dims_equal(shape->dims, dims)) {
-    shape = shape_array(context_of(model), type_of(model), dims);
+  if (shape->type != type_of(model)) {
+    shape = shape_array(context_of(model), type_of(model), shape->dims);
   }
   return instruction_create(model->parent, model->opcode, shape, operands, model->called,
-                            attributes);
-}
-
-Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands) {
-  return rebuild_array(model, operands, dims_of(operands.at[0]), &model->attributes);
+                            &model->attributes);
 }
 
 InstructionList copy_operands(const Instruction *instruction) {
@@ -146,9 +141,19 @@ bool is_identity_of(const Instruction *value, Opcode opcode) {
 
 Opcode reduction_opcode(const Instruction *reduction) {
   Opcode opcode = combiner_opcode(reduction->called.at[0]);
-  bool is_plain = type_of(operand_of(reduction, 0)) == type_of(reduction) &&
-                  is_identity_of(operand_of(reduction, 1), opcode);
+  bool is_plain =
+      reduction->operands.count == 2 && is_identity_of(operand_of(reduction, 1), opcode);
   return is_plain ? opcode : OPCODE_COUNT;
+}
+
+InstructionList initial_results(const Instruction *reduction) {
+  InstructionList results = copy_operands(reduction);
+  results.count /= 2;
+  for (int i = 0; i < results.count; i++) {
+    results.at[i] = build_broadcast(operand_of(reduction, results.count + i),
+                                    shape_leaf(reduction->shape, 0)->dims, NO_DIMS);
+  }
+  return results;
 }
 
 Dims dot_free_axes(const Instruction *dot, int operand) {

@@ -7,7 +7,7 @@
 #include "hlo/strided.h"
 
 // Like module_rewrite, but the rule is applied again to each new instruction that it returns.
-// It never sees an op that makes or reads an empty array.
+// It never sees an op that makes or reads an empty array, or has side effects.
 bool module_simplify(Module *module, RewriteRule *rule, void *state);
 
 // Whether a rewrite of its one user would leave it dead. It is an estimate, so only a rewrite's
@@ -37,10 +37,6 @@ bool follows_contraction(const Instruction *value, bool (*passes)(const Instruct
 // The same pointwise op, on operands that may have other dimensions.
 Instruction *rebuild_pointwise(const Instruction *model, InstructionList operands);
 
-// An unchecked copy with other operands, dimensions and attributes.
-Instruction *rebuild_array(const Instruction *model, InstructionList operands, Dims dims,
-                           const Attributes *attributes);
-
 // A copy of the operands, for a rule to change.
 InstructionList copy_operands(const Instruction *instruction);
 
@@ -50,6 +46,9 @@ bool is_identity_of(const Instruction *value, Opcode opcode);
 // The op of a reduce or reduce-window of one array that starts from that op's identity, or else
 // OPCODE_COUNT. Every such op is associative and commutative.
 Opcode reduction_opcode(const Instruction *reduction);
+
+// The initial values of a reduce or a reduce-window, broadcast to the dimensions of its results.
+InstructionList initial_results(const Instruction *reduction);
 
 // The axes of one operand of a dot that are neither batch nor contracting.
 Dims dot_free_axes(const Instruction *dot, int operand);

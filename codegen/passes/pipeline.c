@@ -28,6 +28,7 @@ static const Pass expanding[] = {
     PASS(expand_batch_norm, "turn batch norms into reductions"),
     PASS(expand_stochastic_convert, "turn it into a comparison and a convert"),
     PASS(expand_bitcast, "turn bitcasts across widths into shifts"),
+    PASS(expand_narrow_contractions, "sum in the type of the operands, then convert"),
     PASS(expand_elementary, "turn asin, sinh and their kin into formulas"),
     PASS(expand_complex, "turn complex numbers into pairs of reals"),
     {0},

@@ -6,22 +6,6 @@
 #include "passes/patterns.h"
 #include "passes/regions.h"
 
-// The result of an op with several inputs is a tuple.
-static Instruction *pack_results(const Instruction *instruction, InstructionList results) {
-  return pack_leaves(instruction->parent, instruction->shape, results);
-}
-
-static Instruction *broadcast_initial_values(const Instruction *reduction) {
-  InstructionList results = copy_operands(reduction);
-  results.count /= 2;
-  for (int i = 0; i < results.count; i++) {
-    results.at[i] = build_convert(operand_of(reduction, results.count + i),
-                                  shape_leaf(reduction->shape, i)->type);
-    results.at[i] = build_broadcast(results.at[i], shape_leaf(reduction->shape, i)->dims, NO_DIMS);
-  }
-  return pack_results(reduction, results);
-}
-
 static Instruction *drop_empty_pieces(const Instruction *concatenate) {
   InstructionList pieces = {0};
   for (int i = 0; i < concatenate->operands.count; i++) {
@@ -47,10 +31,10 @@ static Instruction *bypass_empty_operand(Instruction *instruction) {
     return build_broadcast(operand_of(instruction, 1), dims_of(instruction), NO_DIMS);
   case OP_REDUCE:
   case OP_REDUCE_WINDOW:
-    return broadcast_initial_values(instruction);
+    return pack_leaves(instruction->parent, instruction->shape, initial_results(instruction));
   case OP_SCATTER:
     return is_empty_array(operand_of(instruction, instruction->operands.count - 1))
-               ? pack_results(instruction, instruction->operands)
+               ? pack_leaves(instruction->parent, instruction->shape, instruction->operands)
                : NULL;
   default:
     return NULL;

@@ -49,13 +49,6 @@ static Instruction *load_each(Instruction *array, Instruction *positions) {
   return build_gather(flat(array), positions, &axes, DIMS(1));
 }
 
-static InstructionList call(Computation *into, Computation *function, InstructionList arguments) {
-  for (int i = 0; i < arguments.count; i++) {
-    arguments.at[i] = build_convert(arguments.at[i], type_of(function->parameters.at[i]));
-  }
-  return leaves_of(computation_inline(into, function, arguments));
-}
-
 // ---- Reduce, reduce-window and scatter
 
 // Combines element sources[i] of each input into element targets[i] of its result, for each i at
@@ -81,26 +74,16 @@ static Instruction *combine_in_loop(const Instruction *op, InstructionList resul
   for (int i = 0; i < 2 * count; i++) {
     PUSH(context, arguments, load(values[i], i < count ? target : source));
   }
-  InstructionList combined = call(target->parent, op->called.at[0], arguments);
+  InstructionList combined =
+      leaves_of(computation_inline(target->parent, op->called.at[0], arguments));
   for (int i = 0; i < count; i++) {
-    Instruction *value = build_convert(combined.at[i], type_of(values[i]));
-    values[i] = store(values[i], target, build_select(applies, value, load(values[i], target)));
+    values[i] = store(values[i], target, build_select(applies, combined.at[i], arguments.at[i]));
   }
   state = counted_loop_end(&loop);
   for (int i = 0; i < count; i++) {
     state.at[i] = build_reshape(state.at[i], dims_of(results.at[i]));
   }
   return pack_leaves(op->parent, op->shape, state);
-}
-
-static InstructionList initial_results(const Instruction *reduction) {
-  InstructionList results = copy_operands(reduction);
-  results.count /= 2;
-  for (int i = 0; i < results.count; i++) {
-    results.at[i] = build_broadcast(operand_of(reduction, results.count + i),
-                                    shape_leaf(reduction->shape, 0)->dims, NO_DIMS);
-  }
-  return results;
 }
 
 static Instruction *expand_reduce(const Instruction *reduce) {
@@ -216,7 +199,7 @@ static void merge_step(const Instruction *sort, CountedLoop *loop, int64_t lengt
     PUSH(context_of(sort), arguments, load(values[i], right_element));
     PUSH(context_of(sort), arguments, load(values[i], left_element));
   }
-  Instruction *precedes = call(step->parent, sort->called.at[0], arguments).at[0];
+  Instruction *precedes = computation_inline(step->parent, sort->called.at[0], arguments);
   Instruction *take_right =
       build_binary(OP_OR, build_compare(COMPARE_GE, left, middle),
                    build_binary(OP_AND, build_compare(COMPARE_LT, right, end), precedes));

@@ -135,6 +135,13 @@ static const Case elementwise_cases[] = {
      "b = c128[1] constant({(3, 4)})\n"
      "r = c128[1] divide(a, b)\n",
      "{(1, 2)}"},
+    {"a = c64[3] constant({(0, 1), (2, 0), (-0, nan)})\n"
+     "r = pred[3] convert(a)\n",
+     "{false, true, false}"},
+    {"a = c64[3] constant({(1, 2), (nan, 0), (1, 0)})\n"
+     "b = c64[3] constant({(1, 3), (1, 0), (0, 9)})\n"
+     "r = c64[3] maximum(a, b)\n",
+     "{(1, 3), (1, 0), (1, 0)}"},
     {"a = c64[1] constant({(3, 4)})\n"
      "r = f32[1] abs(a)\n",
      "{5}"},
@@ -189,6 +196,9 @@ static const Case array_cases[] = {
     {"a = s8[2] constant({100, 100})\n"
      "r = s32[] dot(a, a), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n",
      "20000"},
+    {"a = f32[3] constant({1.5, 1.5, 1.5})\n"
+     "r = s32[] dot(a, a), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n",
+     "6"},
     {MATRIX "r = f32[2] dot(m, m), lhs_batch_dims={0}, rhs_batch_dims={1}, "
             "lhs_contracting_dims={1}, rhs_contracting_dims={0}\n",
      "{7, 22}"},

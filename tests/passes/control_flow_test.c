@@ -277,20 +277,46 @@ END_TEST
   "custom-call(" operand "), custom_call_target=\"" target "\", "                                  \
   "custom_call_has_side_effect=true\n"
 
+#define LOGGED(name, target) name " = f32[] " EFFECT("x", target)
+#define BETWEEN_EFFECTS(line)                                                                      \
+  ENTRY("x = f32[] parameter(0)\n" LOGGED("a", "first") line "\n" LOGGED("c", "third")             \
+            LOGGED("d", "third") "ROOT r = f32[] add(d, a)")
+#define SECOND "f {\n x = f32[] parameter(0)\n" LOGGED("ROOT r", "second") "}\n"
+
+// In each, an op that nothing uses holds the second effect.
+static const char *const effects[] = {
+    SECOND BETWEEN_EFFECTS("b = f32[] call(x), to_apply=f"),
+    SECOND BETWEEN_EFFECTS("v = f32[2] parameter(1)\n b = f32[2] map(v), to_apply=f"),
+    "f {\n x = f32[] parameter(0)\n y = f32[] parameter(1)\n" LOGGED(
+        "e",
+        "second") "ROOT r = f32[] add(x, y)\n}\n" BETWEEN_EFFECTS("v = f32[1] parameter(1)\n zero "
+                                                                  "= f32[] constant(0)\n b = f32[] "
+                                                                  "reduce(v, zero), "
+                                                                  "dimensions={0}, to_apply=f"),
+    "go {\n x = f32[] parameter(0)\n ROOT r = pred[] is-finite(x)\n}\n"
+    "f {\n x = f32[] parameter(0)\n" LOGGED("e",
+                                            "second") "ROOT r = f32[] rng(x, e), "
+                                                      "distribution=rng_normal\n}"
+                                                      "\n" BETWEEN_EFFECTS("b = f32[] while(x), "
+                                                                           "condition=go, body=f"),
+};
+
+static void list_effects(Text *order, const Computation *computation) {
+  for (int i = 0; i < computation->instructions.count; i++) {
+    const Instruction *instruction = computation->instructions.at[i];
+    const CustomCall *call = instruction->attributes.custom_call;
+    text_append(order, call ? call->target : "");
+    for (int j = 0; j < instruction->called.count; j++) {
+      list_effects(order, instruction->called.at[j]);
+    }
+  }
+}
+
 START_TEST(side_effects_keep_their_order) {
   Module *module = test_rewrite(&(Rewrite){
-      .passes = "normalize optimize legalize",
-      .before = "f {\n p = f32[] parameter(0)\n ROOT r = f32[] " EFFECT("p", "second") "}\n" ENTRY(
-          "x = f32[] parameter(0)\n"
-          "a = f32[] " EFFECT("x", "first") "b = f32[] call(x), to_apply=f\n"
-                                            "c = f32[] " EFFECT("x", "third") "d = f32[] " EFFECT(
-                                                "x", "third") "ROOT r = f32[] add(d, a)"),
-      .lacks = " call("});
+      .passes = "normalize expand optimize legalize", .before = effects[_i], .lacks = " call("});
   Text order = {.context = test_context()};
-  for (int i = 0; i < module->entry->instructions.count; i++) {
-    const CustomCall *call = module->entry->instructions.at[i]->attributes.custom_call;
-    text_printf(&order, "%s", call ? call->target : "");
-  }
+  list_effects(&order, module->entry);
   ck_assert_str_eq(text_string(&order), "firstsecondthirdthird");
 }
 END_TEST
@@ -325,6 +351,7 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("control_flow", EACH(normalizes, normalizations), EACH(simplifies_loops, loops),
                EACH(simplifies_branches, branches), EACH(scalarizes_combiners, combiners),
-               ONCE(side_effects_keep_their_order), ONCE(each_branch_gets_its_own_computation),
+               EACH(side_effects_keep_their_order, effects),
+               ONCE(each_branch_gets_its_own_computation),
                ONCE(refuses_calls_that_inline_exponentially));
 }

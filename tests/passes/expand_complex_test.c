@@ -95,6 +95,14 @@ static const char *const modules[] = {
            " s = c64[3,4] select(e, z, w) d = c128[3,4] convert(s) f = f16[3,4] convert(z)"
            " c = c64[3,4] convert(x) n = c64[3,4] iota(), iota_dimension=1"
            " k = c64[3,4] clamp(one, z, n) t = tuple(d, f, c, n, e, k)",
+    "z = c64[4] constant({(0,1), (nan,0), (1,nan), (2,0)}) w = c64[4] reverse(z), dimensions={0}"
+    " p = pred[4] convert(z) a = c64[4] maximum(z, w) b = c64[4] minimum(z, w)"
+    " c = c64[4] clamp(w, z, w) t = tuple(p, a, b, c)",
+    "f { a = c64[] parameter(0) i = f32[] parameter(1) b = c64[] parameter(2) j = f32[] "
+    "parameter(3)"
+    " c = c64[] multiply(a, b) k = f32[] add(i, j) r = tuple(c, k) }"
+    " e { " MATRIX "x = f32[3,4] parameter(1) o = f32[] constant(0)"
+    " y = (c64[3], f32[3]) reduce(z, x, one, o), dimensions={1}, to_apply=f }",
     MATRIX "i = s32[] constant(1) p = c64[5,7] pad(z, one), padding=1_1x0_0_1"
            " t = c64[7,5] transpose(p), dimensions={1,0} r = c64[7,5] reverse(t), dimensions={0}"
            " d = c64[3,4] dynamic-slice(r, i, i), dynamic_slice_sizes={3,4}"

@@ -52,8 +52,32 @@ START_TEST(refuses_a_length_whose_tables_would_not_fit) {
 }
 END_TEST
 
+// Computing the tables first would outlast the test.
+START_TEST(refuses_tables_past_their_limit_at_once) {
+  expansion_fails("z = c128[16777213] parameter(0)"
+                  " y = c128[16777213] fft(z), fft_type=FFT, fft_length={16777213}",
+                  "past the limit of 1024 MB");
+}
+END_TEST
+
+START_TEST(equal_transforms_share_their_tables) {
+  Module *module = expansion_of("z = c64[4] parameter(0) y = c64[4] fft(z), fft_type=FFT,"
+                                " fft_length={4} x = c64[4] fft(y), fft_type=FFT, fft_length={4}");
+  ck_assert_int_eq(test_count(module, OP_DOT), 2);
+  const Literal *matrix = NULL;
+  for (int i = 0; i < module->entry->instructions.count; i++) {
+    const Instruction *dot = module->entry->instructions.at[i];
+    if (dot->opcode == OP_DOT) {
+      matrix = matrix ? matrix : operand_of(dot, 0)->attributes.literal;
+      ck_assert_ptr_eq(operand_of(dot, 0)->attributes.literal, matrix);
+    }
+  }
+}
+END_TEST
+
 Suite *test_suite(void) {
-  return SUITE("expand_fft", EACH(transforms_every_kind, lengths),
-               EACH(transforms_several_axes, modules), ONCE(needs_logarithmically_many_stages),
-               ONCE(refuses_a_length_whose_tables_would_not_fit));
+  return SUITE(
+      "expand_fft", EACH(transforms_every_kind, lengths), EACH(transforms_several_axes, modules),
+      ONCE(needs_logarithmically_many_stages), ONCE(refuses_a_length_whose_tables_would_not_fit),
+      ONCE(refuses_tables_past_their_limit_at_once), ONCE(equal_transforms_share_their_tables));
 }

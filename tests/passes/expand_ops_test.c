@@ -75,6 +75,29 @@ START_TEST(gives_close_values) {
 }
 END_TEST
 
+static const struct {
+  const char *operands;
+  const char *values;
+  const char *result;
+  double answer;
+} narrow_dots[] = {
+    {"f32", "{1.5, 1.5, 1.5}", "s32", 6},           {"bf16", "{0.5, 0.5, 1}", "f16", 1.5},
+    {"c64", "{(1, 2), (1, 0), (0, 1)}", "f32", -3}, {"u8", "{16, 0, 0}", "pred", 0},
+    {"f64", "{3, 0.5, 0.5}", "f32", 9.5},
+};
+
+START_TEST(sums_in_the_type_of_the_operands) {
+  const char *text =
+      string_printf(test_context(),
+                    "a = %s[3] constant(%s) r = %s[] dot(a, a), lhs_contracting_dims={0}, "
+                    "rhs_contracting_dims={0}",
+                    narrow_dots[_i].operands, narrow_dots[_i].values, narrow_dots[_i].result);
+  ck_assert_int_ne(expansion_of(text)->entry->root->opcode, OP_DOT);
+  ck_assert_double_eq(literal_get_double(expansion_result(text), 0), narrow_dots[_i].answer);
+  expansion_matches(text, text, 0);
+}
+END_TEST
+
 static const char *const transpositions[] = {"NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"};
 
 START_TEST(solves_triangular_systems) {
@@ -109,6 +132,7 @@ END_TEST
 
 Suite *test_suite(void) {
   return SUITE("expand_ops", EACH(gives_the_same_values, exact), EACH(gives_close_values, rounded),
+               EACH(sums_in_the_type_of_the_operands, narrow_dots),
                EACH(solves_triangular_systems, transpositions),
                EACH(computes_elementary_functions, elementary));
 }

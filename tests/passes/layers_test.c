@@ -168,7 +168,7 @@ static const Rewrite epilogues[] = {
                "r = f32[1,2,2] multiply(d, scales)\n",
      .shows = "{{{10, 200}}, {{30, 400}}}",
      .lacks = "multiply;add("},
-    {.passes = "merge_dots fold_constants",
+    {.passes = "merge_dots",
      .before = SIBLINGS("1"),
      .shows = "f32[1,3] dot(;{{1, 2, 5}, {3, 4, 6}}"},
     {.passes = "merge_dots", .before = SIBLINGS("8")},

@@ -9,7 +9,7 @@
 
 typedef struct Evaluation Evaluation;
 
-// One op to evaluate. Its result starts as zeros, for the op to fill in.
+// One op to evaluate. Its result is not empty, and starts as zeros, for the op to fill in.
 typedef struct Step {
   Evaluation *evaluation;
   const Instruction *instruction;

@@ -100,9 +100,6 @@ void evaluate_triangular_solve(Step *step) {
   const Attributes *attributes = step->attributes;
   int64_t count = step->result->shape->element_count;
   int64_t order = last_size(step->operands[0]);
-  if (count == 0) {
-    return;
-  }
   step_charge(step, count, order);
   Number *a = load_all(step, step->operands[0]);
   Number *b = load_all(step, step->operands[1]);
@@ -157,7 +154,7 @@ static Number *transform_axis(Step *step, const Number *input, Shape *shape, int
 void evaluate_fft(Step *step) {
   Shape shape = *step->operands[0]->shape;
   const Dims *lengths = &step->attributes->dims;
-  if (shape.element_count == 0 || step->result->shape->element_count == 0) {
+  if (shape.element_count == 0) {
     return;
   }
   Number *numbers = load_all(step, step->operands[0]);

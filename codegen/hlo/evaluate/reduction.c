@@ -134,6 +134,19 @@ void evaluate_select_and_scatter(Step *step) {
 
 // ---- Contractions
 
+// A sum is converted to a simpler kind of type, such as from float to integer, only at the end.
+static Scalar start_sum(const Step *step) {
+  ElementType operands = step->operands[0]->shape->type;
+  ElementType result = step->result->shape->type;
+  bool is_simpler = result == TYPE_PRED || type_is_complex(operands) ||
+                    (type_is_integer(result) && type_is_float(operands));
+  return (Scalar){.type = is_simpler ? operands : result};
+}
+
+static void store_sum(const Step *step, int64_t position, Scalar sum) {
+  scalar_store(step->result, position, scalar_convert(sum, step->result->shape->type));
+}
+
 static Scalar add_product(const Step *step, Scalar sum, int64_t left, int64_t right) {
   const Literal *lhs = step->operands[0];
   const Literal *rhs = step->operands[1];
@@ -172,13 +185,13 @@ void evaluate_dot(Step *step) {
     for (int i = 0; i < rhs_kept.count; i++) {
       right.at[rhs_kept.at[i]] = index.at[i < axes->rhs_batch.count ? i : i + lhs_free_count];
     }
-    Scalar sum = {.type = step->result->shape->type};
+    Scalar sum = start_sum(step);
     FOR_EACH_INDEX(&run, turn, offset) {
       place_index(&left, &axes->lhs_contracting, &offset);
       place_index(&right, &axes->rhs_contracting, &offset);
       sum = add_product(step, sum, position_in(lhs, &left), position_in(rhs, &right));
     }
-    scalar_store(step->result, position, sum);
+    store_sum(step, position, sum);
   }
 }
 
@@ -202,7 +215,7 @@ static Scalar convolve_at(const Step *step, const Shape *taps, const Dims *index
   left.at[axes->input_batch] =
       batch_group * output_sizes->at[axes->output_batch] + index->at[axes->output_batch];
   right.at[axes->kernel_output_feature] = feature;
-  Scalar sum = {.type = step->result->shape->type};
+  Scalar sum = start_sum(step);
   FOR_EACH_INDEX(taps, turn, tap) {
     if (!find_tap(window, &sizes, &pixel, &tap, &from)) {
       continue;
@@ -228,7 +241,7 @@ void evaluate_convolution(Step *step) {
   Shape taps =
       window_shape(step, checked_multiply(context_of(step->instruction), count, depth + 1));
   FOR_EACH_INDEX(step->result->shape, position, index) {
-    scalar_store(step->result, position, convolve_at(step, &taps, &index));
+    store_sum(step, position, convolve_at(step, &taps, &index));
   }
 }
 

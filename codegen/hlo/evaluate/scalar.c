@@ -103,7 +103,7 @@ Scalar scalar_convert(Scalar value, ElementType type) {
                              : (Scalar){.type = type, .real = integer_to_double(value, type)};
   }
   if (type == TYPE_PRED) {
-    return scalar_of_bits(type, value.real != 0 || value.imaginary != 0);
+    return scalar_of_bits(type, value.real != 0);
   }
   return is_integral(type) ? saturate(value.real, type)
                            : scalar_of_complex(type, scalar_as_complex(value));
@@ -122,10 +122,7 @@ static Scalar convert_stochastically(Scalar value, Scalar random, ElementType ty
 }
 
 static double reduce_precision(Scalar value, int exponent_bits, int mantissa_bits) {
-  int own_mantissa = value.type == TYPE_F64   ? 52
-                     : value.type == TYPE_F32 ? 23
-                     : value.type == TYPE_F16 ? 10
-                                              : 7;
+  int own_mantissa = float_fraction_bits(value.type);
   int own_exponent = bit_width(value.type) - 1 - own_mantissa;
   double x = value.real;
   if (!isfinite(x) || x == 0) {
@@ -181,13 +178,14 @@ static bool compare(const Attributes *attributes, Scalar left, Scalar right) {
 }
 
 static Scalar extremum(Opcode opcode, Scalar left, Scalar right) {
+  if (type_is_complex(left.type)) {
+    Attributes keeps_left = {.comparison = opcode == OP_MAXIMUM ? COMPARE_GE : COMPARE_LE};
+    return compare(&keeps_left, left, right) ? left : right;
+  }
   if (isnan(left.real) || isnan(right.real)) {
     return isnan(left.real) ? left : right;
   }
-  bool greater = type_is_complex(left.type) && left.real == right.real
-                     ? left.imaginary > right.imaginary
-                     : scalar_total_order(left, right) > 0;
-  return greater == (opcode == OP_MAXIMUM) ? left : right;
+  return (scalar_total_order(left, right) > 0) == (opcode == OP_MAXIMUM) ? left : right;
 }
 
 // ---- Integers
@@ -273,8 +271,8 @@ static uint64_t apply_integer(Opcode opcode, Scalar left, Scalar right) {
     return b < (uint64_t)width ? (a & bit_mask(width)) >> b : 0;
   case OP_SHIFT_RIGHT_ARITHMETIC:
     return shift_right_arithmetic(a, b, width);
-  default: // rounding, or the real part
-    return a;
+  default: // the verifier allows no other
+    return 0;
   }
 }
 
@@ -433,7 +431,7 @@ Scalar scalar_apply(const Instruction *instruction, const Scalar *operands) {
   case OP_IMAG:
     return (Scalar){.type = type, .real = first.imaginary};
   case OP_IS_FINITE:
-    return scalar_of_bits(type, isfinite(first.real) && isfinite(first.imaginary));
+    return scalar_of_bits(type, isfinite(first.real) != 0);
   case OP_MAXIMUM:
   case OP_MINIMUM:
     return extremum(instruction->opcode, first, last);

@@ -20,6 +20,7 @@ void scalar_store(Literal *literal, int64_t position, Scalar value);
 Scalar scalar_of_complex(ElementType type, double complex value);
 double complex scalar_as_complex(Scalar value);
 
+// A complex number that becomes any other type, pred too, loses its imaginary part first.
 Scalar scalar_convert(Scalar value, ElementType type);
 
 // Negative, zero or positive, with -NaN < -inf < -0 < +0 < +inf < NaN.

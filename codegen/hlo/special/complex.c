@@ -11,6 +11,11 @@ static Complex constant_like(Complex model, double real, double imaginary) {
   return (Complex){build_like(model.real, real), build_like(model.real, imaginary)};
 }
 
+static Complex complex_select(Instruction *predicate, Complex on_true, Complex on_false) {
+  return (Complex){choose(predicate, on_true.real, on_false.real),
+                   choose(predicate, on_true.imaginary, on_false.imaginary)};
+}
+
 static Complex times(Complex z, Instruction *factor) {
   return (Complex){multiply(z.real, factor), multiply(z.imaginary, factor)};
 }
@@ -108,11 +113,6 @@ Instruction *complex_compare(Comparison comparison, Complex left, Complex right)
   Instruction *real = build_compare(comparison, left.real, right.real);
   Instruction *imaginary = build_compare(comparison, left.imaginary, right.imaginary);
   return choose(equal(left.real, right.real), imaginary, real);
-}
-
-Complex complex_select(Instruction *predicate, Complex on_true, Complex on_false) {
-  return (Complex){choose(predicate, on_true.real, on_false.real),
-                   choose(predicate, on_true.imaginary, on_false.imaginary)};
 }
 
 Complex complex_maximum(Complex left, Complex right) {

@@ -14,7 +14,6 @@ typedef struct Complex {
 
 Instruction *complex_abs(Complex z);
 Instruction *complex_compare(Comparison comparison, Complex left, Complex right); // real part first
-Complex complex_select(Instruction *predicate, Complex on_true, Complex on_false);
 
 Complex complex_add(Complex left, Complex right);
 Complex complex_subtract(Complex left, Complex right);
