@@ -196,7 +196,8 @@ void format_check_guess(Context *context, InputFormat format, Bytes bytes) {
 // ---- Files that no reader takes
 
 void format_check_not_pointer(Context *context, Bytes bytes) {
-  REQUIRE(context, !string_starts_with(bytes.data, "version https://git-lfs"),
+  static const char start[] = "version https://git-lfs";
+  REQUIRE(context, bytes.size < strlen(start) || memcmp(bytes.data, start, strlen(start)) != 0,
           "this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'");
 }
 

@@ -6,9 +6,19 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "import/format.h"
+#include "import/input.h"
 
 static const char MAGIC[] = "\x93NUMPY";
-enum { MAGIC_SIZE = sizeof MAGIC - 1, DATA_ALIGNMENT = 64 };
+
+// The magic is followed by the version, and by the header's length in two or four bytes.
+enum {
+  MAGIC_SIZE = sizeof MAGIC - 1,
+  VERSION_SIZE = 2,
+  SHORTEST_PREAMBLE = MAGIC_SIZE + VERSION_SIZE + 2,
+  LONGEST_PREAMBLE = MAGIC_SIZE + VERSION_SIZE + 4,
+  DATA_ALIGNMENT = 64,
+};
 
 static const char *const TYPE_CODES[TYPE_LIMIT] = {
     [TYPE_PRED] = "b1", [TYPE_S8] = "i1",  [TYPE_S16] = "i2",   [TYPE_S32] = "i4",
@@ -19,16 +29,19 @@ static const char *const TYPE_CODES[TYPE_LIMIT] = {
 
 // Takes the header, which is the text of a Python dictionary, off the front of the file.
 static const char *take_header(Context *context, Bytes *bytes) {
-  REQUIRE(context, bytes->size >= 12 && memcmp(bytes->data, MAGIC, MAGIC_SIZE) == 0,
+  REQUIRE(context, bytes->size > 0, "the file is empty");
+  format_check_not_pointer(context, *bytes);
+  REQUIRE(context, bytes->size >= LONGEST_PREAMBLE && memcmp(bytes->data, MAGIC, MAGIC_SIZE) == 0,
           "not a .npy file; write one array with numpy.save");
-  const uint8_t *fixed = (const uint8_t *)bytes->data + MAGIC_SIZE;
-  REQUIRE(context, fixed[0] >= 1 && fixed[0] <= 3, "unknown .npy version %d", fixed[0]);
-  size_t length_size = fixed[0] == 1 ? 2 : 4;
+  const uint8_t *version = (const uint8_t *)bytes->data + MAGIC_SIZE;
+  REQUIRE(context, version[0] >= 1 && version[0] <= 3 && version[1] == 0,
+          "unknown .npy version %d.%d", version[0], version[1]);
+  size_t length_size = version[0] == 1 ? 2 : 4;
   size_t length = 0;
   for (size_t i = 0; i < length_size; i++) {
-    length |= (size_t)fixed[2 + i] << (8 * i);
+    length |= (size_t)version[VERSION_SIZE + i] << (8 * i);
   }
-  size_t start = MAGIC_SIZE + 2 + length_size;
+  size_t start = MAGIC_SIZE + VERSION_SIZE + length_size;
   REQUIRE(context, length <= bytes->size - start, "the .npy header is cut short");
   const char *header = string_from_bytes(context, bytes->data + start, length);
   *bytes = (Bytes){bytes->data + start + length, bytes->size - start - length};
@@ -39,7 +52,7 @@ static const char *find_value(Context *context, const char *header, const char *
   const char *entry = strstr(header, key);
   const char *colon = entry ? strchr(entry, ':') : NULL;
   REQUIRE(context, colon, "the .npy header has no '%s'", key);
-  return colon + strspn(colon, ": ");
+  return colon + strspn(colon, ": \t\r\n");
 }
 
 static ElementType parse_type(Context *context, const char *value, bool *is_big_endian) {
@@ -60,15 +73,23 @@ static Dims parse_dims(Context *context, const char *value) {
   REQUIRE(context, *value == '(', "the .npy header has a malformed shape");
   Dims dims = NO_DIMS;
   // Python 2 wrote an L after long integers.
-  for (value++; *(value += strspn(value, ", L")) != ')';) {
+  static const char separators[] = ", \t\r\nL";
+  value += 1 + strspn(value + 1, separators);
+  while (*value != ')') {
     char *end = NULL;
     errno = 0;
     int64_t size = strtoll(value, &end, 10);
     REQUIRE(context, end != value && errno == 0, "the .npy header has a malformed shape");
     dims_push(context, &dims, size);
-    value = end;
+    value = end + strspn(end, separators);
   }
   return dims;
+}
+
+static bool parse_is_fortran_order(Context *context, const char *value) {
+  REQUIRE(context, string_starts_with(value, "True") || string_starts_with(value, "False"),
+          "the .npy header's fortran_order is neither True nor False");
+  return *value == 'T';
 }
 
 // Fortran order is row-major order with the axes reversed.
@@ -103,9 +124,7 @@ static void swap_bytes(char *data, size_t size, size_t width) {
 
 Literal *npy_parse(Context *context, const char *path, Bytes bytes) {
   Place outer = context_place(context);
-  Source *source = NEW(context, Source);
-  source->path = path;
-  context_set_place(context, (Place){.source = source});
+  context_set_place(context, (Place){.source = source_named(context, path)});
 
   const char *header = take_header(context, &bytes);
   bool is_big_endian = false;
@@ -117,7 +136,7 @@ Literal *npy_parse(Context *context, const char *path, Bytes bytes) {
           shape_byte_size(shape), bytes.size);
 
   Literal *literal = literal_create(context, shape);
-  if (string_starts_with(find_value(context, header, "fortran_order"), "True")) {
+  if (parse_is_fortran_order(context, find_value(context, header, "fortran_order"))) {
     copy_from_fortran_order(literal, bytes.data);
   } else {
     memcpy(literal->data, bytes.data, bytes.size);
@@ -125,8 +144,8 @@ Literal *npy_parse(Context *context, const char *path, Bytes bytes) {
   if (is_big_endian) {
     swap_bytes(literal->data, bytes.size, (size_t)type_size(type_real_part(type)));
   }
-  for (uint8_t *byte = literal->data; type == TYPE_PRED && bytes.size > 0; bytes.size--, byte++) {
-    *byte = *byte != 0;
+  for (size_t i = 0; type == TYPE_PRED && i < bytes.size; i++) {
+    ((uint8_t *)literal->data)[i] = ((uint8_t *)literal->data)[i] != 0;
   }
   context_set_place(context, outer);
   return literal;
@@ -150,7 +169,7 @@ Bytes npy_serialize(Context *context, const Literal *literal) {
     text_printf(&header, "%s%" PRId64, axis > 0 ? ", " : "", shape->dims.at[axis]);
   }
   text_append(&header, shape->dims.count == 1 ? ",), }" : "), }");
-  while ((MAGIC_SIZE + 4 + header.size + 1) % DATA_ALIGNMENT != 0) {
+  while ((SHORTEST_PREAMBLE + header.size + 1) % DATA_ALIGNMENT != 0) {
     text_append(&header, " ");
   }
   text_append(&header, "\n");

@@ -124,3 +124,12 @@ const void *field_values(const ProtobufCMessage *message, const Field *field, si
   *count = is_set(message, field);
   return member_at(message, field->offset);
 }
+
+const Field *field_chosen_instead(const ProtobufCMessage *message, const Field *field) {
+  if (!is_in_oneof(field)) {
+    return NULL;
+  }
+  uint32_t chosen = *(const uint32_t *)member_at(message, field->quantifier_offset);
+  return chosen == field->id ? NULL
+                             : protobuf_c_message_descriptor_get_field(message->descriptor, chosen);
+}

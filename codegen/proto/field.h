@@ -22,4 +22,7 @@ void field_store_bits(const Field *field, void *value, uint64_t bits);
 // Returns the field's values, and how many there are: none if it is not set.
 const void *field_values(const ProtobufCMessage *message, const Field *field, size_t *count);
 
+// The other member of the field's oneof that is set, or NULL.
+const Field *field_chosen_instead(const ProtobufCMessage *message, const Field *field);
+
 #endif

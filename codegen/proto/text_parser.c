@@ -72,10 +72,13 @@ static double real_value(Context *context, const Field *field, const char *word)
   const char *fraction = word + whole + (word[whole] == '.');
   int places = (int)strspn(fraction, "0123456789");
   char *end = (char *)fraction + places;
-  long exponent = (*end | 0x20) == 'e' && end[1] ? strtol(end + 1, &end, 10) : 0;
-  end += (*end | 0x20) == 'f';
+  bool has_exponent = (*end == 'e' || *end == 'E') && strpbrk(end, "0123456789");
+  long exponent = has_exponent ? strtol(end + 1, &end, 10) : 0;
+  end += *end == 'f' || *end == 'F';
   REQUIRE(context, whole + places > 0 && *end == '\0', "'%s' needs a number, not '%s'", field->name,
           word);
+  REQUIRE(context, word[0] != '0' || whole == 1, "'%s' needs a decimal number, and '%s' is octal",
+          field->name, word);
   char plain[sizeof(Word) + 32];
   snprintf(plain, sizeof plain, "%.*s%.*se%ld", whole, word, places, fraction,
            exponent < -100000 ? exponent : exponent - places);
@@ -83,7 +86,12 @@ static double real_value(Context *context, const Field *field, const char *word)
 }
 
 static bool boolean_value(Context *context, const Field *field, bool negative, const char *word) {
-  static const char *const spellings[] = {"false", "true", "False", "True", "f", "t", "0", "1"};
+  char *end = NULL;
+  uint64_t number = strtoull(word, &end, 0);
+  if (!negative && *end == '\0' && number <= 1) {
+    return number;
+  }
+  static const char *const spellings[] = {"false", "true", "False", "True", "f", "t"};
   for (size_t i = 0; i < COUNT_OF(spellings) && !negative; i++) {
     if (string_equal(word, spellings[i])) {
       return i % 2;
@@ -209,6 +217,8 @@ static const Field *parse_field_name(Parser *parser, const ProtobufCMessage *mes
     size_t count = 0;
     field_values(message, field, &count);
     REQUIRE(context, count == 0, "'%s' is given twice", field->name);
+    const Field *other = field_chosen_instead(message, field);
+    REQUIRE(context, !other, "'%s' and '%s' cannot both be given", other->name, field->name);
   }
   return field;
 }

@@ -87,16 +87,25 @@ static uint32_t take_digits(TextScanner *scanner, int base, int least, int most)
   return value;
 }
 
+enum { FIRST_HIGH_SURROGATE = 0xd800, FIRST_LOW_SURROGATE = 0xdc00, SURROGATE_COUNT = 0x400 };
+
+static bool is_surrogate(uint32_t code, uint32_t first) {
+  return code >= first && code < first + SURROGATE_COUNT;
+}
+
 // Reads what follows \u or \U, and the second half of a surrogate pair.
 static uint32_t take_code_point(TextScanner *scanner, int digits) {
   uint32_t code = take_digits(scanner, 16, digits, digits);
-  if (code >> 10 == 0x36 && text_scanner_peek(scanner) == '\\' &&
+  if (is_surrogate(code, FIRST_HIGH_SURROGATE) && text_scanner_peek(scanner) == '\\' &&
       character_at(scanner, scanner->offset + 1) == 'u') {
     scanner->offset += 2;
     uint32_t low = take_digits(scanner, 16, 4, 4);
-    code = low >> 10 == 0x37 ? 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff) : code;
+    if (is_surrogate(low, FIRST_LOW_SURROGATE)) {
+      code = 0x10000 + ((code - FIRST_HIGH_SURROGATE) << 10) + (low - FIRST_LOW_SURROGATE);
+    }
   }
-  if (code > 0x10ffff || code >> 11 == 0x1b) {
+  if (code > 0x10ffff || is_surrogate(code, FIRST_HIGH_SURROGATE) ||
+      is_surrogate(code, FIRST_LOW_SURROGATE)) {
     REJECT(text_scanner_here(scanner), "the escape sequence is no Unicode character");
   }
   return code;

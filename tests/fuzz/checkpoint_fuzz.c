@@ -1,100 +1,105 @@
-// The input is a checkpoint's index. Checksums would stop nearly every mutation, so its first
-// block is also tried in a table that is made to fit it, beside the data of our own checkpoints.
+// The input is a checkpoint's index, which ends with a magic number, and then its only shard.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "base/file.h"
+#include "base/map.h"
 #include "fuzz/fuzz.h"
 #include "import/tensorflow/checkpoint.h"
-#include "import/tensorflow/sorted_table.h"
+#include "import/tensorflow/crc32c.h"
 
-#define MODELS "tests/import/tensorflow/models/"
-#define PREFIX BUILD_FOLDER "/checkpoint"
+static const char TABLE_MAGIC[] = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
-static const char BLOCK_END[] = {0, 0, 0, 0, 1, 0, 0, 0}; // one restart, at offset 0
+// Checksums would stop nearly every mutation, so these three are linked in place of crc32c.c. They
+// read the same bytes, and accept anything.
+
+const CrcTables *crc_tables_create(Context *context) {
+  (void)context;
+  return NULL;
+}
+
+uint32_t crc_extend(const CrcTables *tables, uint32_t crc, const void *data, size_t size) {
+  (void)tables;
+  return crc ^ (uint32_t)hash_bytes(data, size);
+}
+
+bool crc_matches(uint32_t crc, uint32_t stored) {
+  (void)crc;
+  (void)stored;
+  return true;
+}
 
 typedef struct Trial {
-  Context *context;
-  const CrcTables *crc;
-  Bytes bytes;
+  Input input;
+  const char *prefix;
+  Checkpoint *checkpoint;
+  const char *name;
 } Trial;
 
-static void parse_as_it_is(void *argument) {
-  const Trial *trial = argument;
-  sorted_table_parse(trial->context, trial->crc, trial->bytes);
+static size_t index_size(const uint8_t *data, size_t size) {
+  for (size_t end = strlen(TABLE_MAGIC); end < size; end++) {
+    if (memcmp(data + end - strlen(TABLE_MAGIC), TABLE_MAGIC, strlen(TABLE_MAGIC)) == 0) {
+      return end;
+    }
+  }
+  return size;
 }
 
-// Appends a block, and its handle to `handles`. Each number takes three bytes.
-static void append_block(const Trial *trial, Text *file, Bytes entries, Text *handles) {
-  size_t start = file->size;
-  text_append_bytes(file, entries.data, entries.size);
-  text_append_bytes(file, BLOCK_END, sizeof BLOCK_END);
-  const size_t numbers[] = {start, file->size - start};
-  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-    size_t number = numbers[i];
-    text_append_bytes(handles, (uint8_t[]){number | 128, number >> 7 | 128, number >> 14 & 127}, 3);
-  }
-  text_append_bytes(file, "", 1);
-  uint32_t crc = crc_mask(crc_extend(trial->crc, 0, file->data + start, file->size - start));
-  text_append_bytes(file, &crc, sizeof crc);
-}
-
-static Bytes make_index(const Trial *trial) {
-  Bytes entries = trial->bytes;
-  for (size_t i = 0; i + sizeof BLOCK_END <= entries.size; i++) {
-    entries.size = memcmp(entries.data + i, BLOCK_END, sizeof BLOCK_END) == 0 ? i : entries.size;
-  }
-  Text file = {.context = trial->context};
-  Text index = {.context = trial->context};
-  Text footer = {.context = trial->context};
-  text_append_bytes(&index, "\0\0\6", 3);
-  append_block(trial, &file, entries, &index);
-  append_block(trial, &file, (Bytes){"", 0}, &footer);
-  append_block(trial, &file, (Bytes){index.data, index.size}, &footer);
-  text_printf(&footer, "%28s\x57\xfb\x80\x8b\x24\x75\x47\xdb", "");
-  text_append_bytes(&file, footer.data, footer.size);
-  return (Bytes){file.data, file.size};
+static void remove_file(void *path) {
+  remove(path);
 }
 
 // file_write waits for the disk, which is too slow here.
-static void overwrite(const char *path, Bytes bytes) {
-  remove(path);
+static void write_part(const Trial *trial, const char *suffix, const uint8_t *data, size_t size) {
+  char *path = string_printf(trial->input.context, "%s%s", trial->prefix, suffix);
   FILE *file = fopen(path, "wb");
-  if (!file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file) != 0) {
+  if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0) {
     abort();
+  }
+  context_defer(trial->input.context, remove_file, path);
+}
+
+static void open_index(void *argument) {
+  Trial *trial = argument;
+  trial->checkpoint = checkpoint_open(&trial->input, trial->prefix);
+}
+
+static void read_tensor(void *argument) {
+  const Trial *trial = argument;
+  const char *key = checkpoint_find(trial->checkpoint, trial->name);
+  if (key) {
+    checkpoint_read(trial->checkpoint, key, module_create(trial->input.context, "weights"));
   }
 }
 
-static void read_every_tensor(void *argument) {
-  const Trial *trial = argument;
-  Context *context = trial->context;
-  bool has_slices = trial->bytes.size < 256;
-  const char *data = has_slices ? MODELS "partitioned/model-5.data-00000-of-00001"
-                                : MODELS "counter/variables/variables.data-00000-of-00001";
-  overwrite(PREFIX ".data-00000-of-00001", file_read(context, data));
-  overwrite(PREFIX ".index", make_index(trial));
-  Input input = {.context = context, .scratch = context};
-  Checkpoint *checkpoint = checkpoint_open(&input, PREFIX);
-  Module *module = module_create(context, "weights");
-  checkpoint_find(checkpoint, "total");
-  checkpoint_verify_rest(checkpoint);
-  StringList keys = checkpoint_keys(checkpoint);
-  for (int i = 0; i < keys.count; i++) {
-    if (*keys.at[i] != '_' && *keys.at[i] && checkpoint_find(checkpoint, keys.at[i])) {
-      checkpoint_read(checkpoint, checkpoint_find(checkpoint, keys.at[i]), module);
-    }
+static void verify_rest(void *argument) {
+  checkpoint_verify_rest(((const Trial *)argument)->checkpoint);
+}
+
+static bool attempt(Trial *trial, void (*step)(void *)) {
+  bool succeeded = context_try(trial->input.context, step, trial);
+  if (!succeeded && context_error(trial->input.context).code == ERROR_INTERNAL) {
+    abort();
   }
+  return succeeded;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Context *context = context_create();
-  Trial trial = {context, crc_tables_create(context), {(const char *)data, size}};
-  void (*const steps[])(void *) = {parse_as_it_is, read_every_tensor};
-  for (size_t i = 0; i < COUNT_OF(steps); i++) {
-    if (!context_try(context, steps[i], &trial) && context_error(context).code == ERROR_INTERNAL) {
-      abort();
+  Trial trial = {.input = {.context = context, .scratch = context},
+                 .prefix = string_printf(context, BUILD_FOLDER "/checkpoint-%d", (int)getpid())};
+  size_t split = index_size(data, size);
+  write_part(&trial, ".index", data, split);
+  write_part(&trial, ".data-00000-of-00001", data + split, size - split);
+  if (attempt(&trial, open_index)) {
+    StringList names = checkpoint_keys(trial.checkpoint);
+    PUSH(context, names, "total"); // no key, but the name of a variable in a seed
+    for (int i = 0; i < names.count; i++) {
+      trial.name = names.at[i];
+      attempt(&trial, read_tensor);
     }
+    attempt(&trial, verify_rest);
   }
   context_destroy(context);
   return 0;

@@ -34,6 +34,8 @@ static const Row arrays[] = {
     {1, HEADER(">c8", "False", ""), BYTES("\x3f\x80\0\0\x40\0\0\0"), "c64[] 1 2"},
     {1, HEADER("|V2", "False", "1,"), BYTES("\xc0\x3f"), "bf16[1] 1.5"},
     {1, HEADER("|b1", "False", "2,"), BYTES("\0\7"), "pred[2] 0 1"},
+    {1, "{\"shape\":\t(2,\t2\n), \"fortran_order\":\tTrue, \"descr\":\t\"=u1\"}", BYTES("\1\2\3\4"),
+     "u8[2,2] 1 3 2 4"},
     {1, HEADER("<f8", "True", "0, 3"), BYTES(""), "f64[0,3] 0"},
 };
 
@@ -55,6 +57,7 @@ END_TEST
 
 static const Row errors[] = {
     {4, "{}", BYTES(""), "a.npy: error: unknown .npy version 4"},
+    {1, HEADER("|u1", "1", ""), BYTES("\0"), "neither True nor False"},
     {1, "{'shape': ()}", BYTES(""), "has no 'descr'"},
     {1, HEADER("<U3", "False", ""), BYTES(""), "type 'U3' is not supported"},
     {1, "{'descr': [('a', '<f4')]}", BYTES(""), "structured"},
@@ -71,7 +74,27 @@ START_TEST(rejects) {
 }
 END_TEST
 
+static const struct {
+  Bytes file;
+  const char *error;
+} other_files[] = {
+    {BYTES(""), "the file is empty"},
+    {BYTES("version https://git-lfs.github.com/spec/v1\n"), "Git LFS pointer"},
+    {BYTES("PK\3\4 an archive of arrays"), "write one array with numpy.save"},
+    {BYTES("\x93NUMPY\1\1\2\0{}"), "unknown .npy version 1.1"},
+    {BYTES("\x93NUMPY\2\0\xff\xff\xff\xff"), "header is cut short"},
+};
+
+static void parse_file(void *file) {
+  npy_parse(test_context(), "a.npy", *(const Bytes *)file);
+}
+
+START_TEST(says_what_else_a_file_is) {
+  test_expect_failure(parse_file, (void *)&other_files[_i].file, other_files[_i].error);
+}
+END_TEST
+
 Suite *test_suite(void) {
   return SUITE("npy", EACH(reads_and_writes, arrays), ONCE(writes_the_header_that_numpy_does),
-               EACH(rejects, errors));
+               EACH(rejects, errors), EACH(says_what_else_a_file_is, other_files));
 }

@@ -31,6 +31,7 @@ static const char *print(const void *message) {
 static const Row spellings[] = {
     {"\xef\xbb\xbf# note\r\n\ti : - 5 # end", "i: -5"},
     {"i: 0", "i: 0"},
+    {"list { b: [00, 0x1, 01] }", "list { b: false b: true b: true }"},
     {"list < i: [0x10, 010, -9223372036854775808], i: 1; i: [] >",
      "list { i: 16 i: 8 i: -9223372036854775808 i: 1 }"},
     {"list: { f: [1, .5, 2., 1e-3f, -1.5E+2, 16777216, 0.1, -0, inf, -Infinity, NaN, 1e99] }",
@@ -73,6 +74,9 @@ static const Row errors[] = {
     {"tensor { uint32_val: -1 }", "out of range"},
     {"tensor { int_val: 2147483648 }", "out of range"},
     {"f: 1e", "needs a number"},
+    {"f: 1ef", "needs a number"},
+    {"f: 010", "is octal"},
+    {"i: 0 f: 1", "'i' and 'f' cannot both be given"},
     {"b: 2", "needs true or false"},
     {"type: DT_FLAOT", "'DT_FLAOT' is no DataType"},
     {"s: x", "expected a quoted string"},

@@ -15,6 +15,8 @@
 
 static const char OBJECT_GRAPH_KEY[] = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
+enum { BUNDLE_VERSION = 1 };
+
 typedef struct Entry {
   const char *key; // "" for a slice of a tensor
   const Tf__BundleEntryProto *proto;
@@ -36,6 +38,7 @@ struct Checkpoint {
   const CrcTables *crc;
   int shard_count;
   Shard shard; // the one that is open, since there may be more than a process can open
+  Map opened_paths;
   VECTOR(Entry *) entries;
   Map entries_by_key;
   Map *keys_by_name; // NULL until it is needed
@@ -57,7 +60,22 @@ static void check(const Checkpoint *checkpoint, bool condition, const Entry *ent
 
 // ---- The index
 
-// A training folder has a file that names its latest checkpoint, perhaps by where it once was.
+static bool has_index(Context *context, const char *prefix) {
+  return file_exists(string_printf(context, "%s.index", prefix));
+}
+
+// A training folder's record of its latest checkpoint may say where that once was, on any system.
+static const char *locate_latest(Context *context, const char *folder, const char *recorded) {
+  const char *name = path_base_name(recorded);
+  const char *backslash = strrchr(name, '\\');
+  const char *beside = string_printf(context, "%s/%s", folder, backslash ? backslash + 1 : name);
+  if (*recorded == '/') {
+    return has_index(context, beside) || !has_index(context, recorded) ? beside : recorded;
+  }
+  const char *relative = string_printf(context, "%s/%s", folder, recorded);
+  return has_index(context, relative) ? relative : beside;
+}
+
 static const char *prefix_in_folder(const Input *input, const char *folder) {
   Context *context = input->scratch;
   const char *state_path = string_printf(context, "%s/checkpoint", folder);
@@ -69,7 +87,7 @@ static const char *prefix_in_folder(const Input *input, const char *folder) {
   const Tf__CheckpointState *state =
       proto_parse_text(context, &tf__checkpoint_state__descriptor,
                        file_read_source(context, state_path), UNKNOWN_FIELDS_SKIPPED);
-  return string_printf(context, "%s/%s", folder, path_base_name(state->model_checkpoint_path));
+  return locate_latest(context, folder, state->model_checkpoint_path);
 }
 
 static const char *find_prefix(const Input *input, const char *path) {
@@ -77,8 +95,8 @@ static const char *find_prefix(const Input *input, const char *path) {
     return prefix_in_folder(input, path);
   }
   const char *suffix = strrchr(path, '.');
-  bool names_part =
-      suffix && (string_equal(suffix, ".index") || string_starts_with(suffix, ".data-"));
+  bool names_part = suffix && (string_equal(suffix, ".index") || string_equal(suffix, ".meta") ||
+                               string_starts_with(suffix, ".data-"));
   return names_part ? string_from_bytes(input->scratch, path, (size_t)(suffix - path)) : path;
 }
 
@@ -89,6 +107,9 @@ static void add_row(Checkpoint *checkpoint, TableRow row) {
         proto_unpack(context, &tf__bundle_header_proto__descriptor, row.value);
     REQUIRE(context, header->endianness == TF__BUNDLE_HEADER_PROTO__ENDIANNESS__LITTLE,
             "the checkpoint is big-endian; load and save it on a little-endian machine");
+    REQUIRE(context, !header->version || header->version->min_consumer <= BUNDLE_VERSION,
+            "the checkpoint's format is version %d, and hlocc reads version %d",
+            header->version->min_consumer, BUNDLE_VERSION);
     checkpoint->shard_count = header->num_shards;
     return;
   }
@@ -134,7 +155,9 @@ Checkpoint *checkpoint_open(const Input *input, const char *path) {
 StringList checkpoint_keys(const Checkpoint *checkpoint) {
   StringList keys = {0};
   for (int i = 0; i < checkpoint->entries.count; i++) {
-    PUSH(checkpoint->context, keys, checkpoint->entries.at[i]->key);
+    if (*checkpoint->entries.at[i]->key) {
+      PUSH(checkpoint->context, keys, checkpoint->entries.at[i]->key);
+    }
   }
   return keys;
 }
@@ -151,7 +174,10 @@ static void open_shard(Checkpoint *checkpoint, int id) {
   Context *context = blame(checkpoint, shard->source);
   shard->file = fopen(path, "rbe");
   REQUIRE(context, shard->file, "cannot read this part of the checkpoint: %s", strerror(errno));
-  input_note_file(checkpoint->input, path);
+  if (!map_get_string(&checkpoint->opened_paths, path)) {
+    map_put_string(context, &checkpoint->opened_paths, path, shard);
+    input_note_file(checkpoint->input, path);
+  }
   char start[64] = "";
   format_check_not_pointer(context, (Bytes){start, fread(start, 1, sizeof start - 1, shard->file)});
   shard->size = fseeko(shard->file, 0, SEEK_END) == 0 ? ftello(shard->file) : 0;
@@ -180,16 +206,16 @@ static void read_bytes(Checkpoint *checkpoint, const Entry *entry, void *data, s
 }
 
 static void verify(const Checkpoint *checkpoint, Entry *entry, uint32_t crc) {
-  check(checkpoint, crc_mask(crc) == entry->proto->crc32c, entry,
+  check(checkpoint, crc_matches(crc, entry->proto->crc32c), entry,
         "does not match its checksum (CRC)");
   entry->is_verified = true;
 }
 
 static const Shape *entry_shape(const Checkpoint *checkpoint, const Entry *entry) {
   Context *context = checkpoint->input->context;
-  const Tf__BundleEntryProto *proto = entry->proto;
-  return shape_array(context, require_dtype(context, proto->dtype),
-                     proto->shape ? dims_from_tensor_shape(context, proto->shape) : NO_DIMS);
+  blame(checkpoint, checkpoint->index);
+  return shape_array(context, require_dtype(context, entry->proto->dtype),
+                     dims_from_tensor_shape(context, entry->proto->shape));
 }
 
 static Literal *read_whole(Checkpoint *checkpoint, Entry *entry, Module *module) {
@@ -200,8 +226,8 @@ static Literal *read_whole(Checkpoint *checkpoint, Entry *entry, Module *module)
   size_t size = (size_t)entry->proto->size;
   read_bytes(checkpoint, entry, literal->data, size);
   verify(checkpoint, entry, crc_extend(checkpoint->crc, 0, literal->data, size));
-  for (uint8_t *byte = literal->data; shape->type == TYPE_PRED && size > 0; size--, byte++) {
-    *byte = *byte != 0;
+  for (size_t i = 0; shape->type == TYPE_PRED && i < size; i++) {
+    ((uint8_t *)literal->data)[i] = ((uint8_t *)literal->data)[i] != 0;
   }
   return literal;
 }
@@ -210,9 +236,8 @@ static Literal *read_whole(Checkpoint *checkpoint, Entry *entry, Module *module)
 // lengths are stored in base 128, but are checksummed as 32-bit numbers.
 static Bytes read_strings(Checkpoint *checkpoint, Entry *entry) {
   Context *context = checkpoint->context;
-  const Tf__TensorShapeProto *dims = entry->proto->shape;
   const Shape *shape =
-      shape_array(context, TYPE_U8, dims ? dims_from_tensor_shape(context, dims) : NO_DIMS);
+      shape_array(context, TYPE_U8, dims_from_tensor_shape(context, entry->proto->shape));
   seek_entry(checkpoint, entry);
   char *data = context_allocate(context, (size_t)entry->proto->size, 1);
   Bytes rest = {data, (size_t)entry->proto->size};
@@ -271,6 +296,7 @@ static void append_ordered_number(Text *key, int64_t value) {
   }
 }
 
+// A slice's key is a zero, the tensor's key and its terminator, the rank, and then the extents.
 static Entry *find_slice(Checkpoint *checkpoint, const Entry *whole,
                          const Tf__TensorSliceProto *slice) {
   Text key = {.context = checkpoint->context};
@@ -287,42 +313,65 @@ static Entry *find_slice(Checkpoint *checkpoint, const Entry *whole,
   return entry;
 }
 
-static void place_slice(const Checkpoint *checkpoint, const Entry *entry, Literal *whole,
-                        const Tf__TensorSliceProto *slice, const Literal *part) {
-  Dims dims = whole->shape->dims;
-  Dims sizes = part->shape->dims;
+// Returns the position of a slice's first element in the whole tensor.
+static int64_t locate_slice(const Checkpoint *checkpoint, const Entry *entry, const Shape *whole,
+                            const Tf__TensorSliceProto *slice, const Shape *part) {
+  Dims dims = whole->dims;
   Dims strides = dims_strides(dims);
   check(checkpoint,
-        part->shape->type == whole->shape->type && sizes.count == dims.count &&
+        part->type == whole->type && part->dims.count == dims.count &&
             slice->n_extent == (size_t)dims.count,
         entry, "has a slice of another type");
   int64_t offset = 0;
   for (int i = 0; i < dims.count; i++) {
-    int64_t start = slice->extent[i]->start;
-    check(checkpoint, start >= 0 && start <= dims.at[i] - sizes.at[i], entry,
+    const Tf__TensorSliceProto__Extent *extent = slice->extent[i];
+    check(checkpoint, part->dims.at[i] == (extent->has_length_case ? extent->length : dims.at[i]),
+          entry, "has a slice of the wrong size");
+    check(checkpoint, extent->start >= 0 && extent->start <= dims.at[i] - part->dims.at[i], entry,
           "has a slice that lies outside it");
-    offset += start * strides.at[i];
+    offset += extent->start * strides.at[i];
   }
-  int size = type_size(whole->shape->type);
-  strided_copy((char *)whole->data + offset * size, strides, part->data, dims_strides(sizes), sizes,
-               size);
+  return part->element_count > 0 ? offset : 0;
 }
 
-static Literal *read_slices(Checkpoint *checkpoint, const Entry *entry, Module *module) {
+// All the slices are read first, so that the whole is known to be no larger than the files.
+static const Literal **read_parts(Checkpoint *checkpoint, const Entry *entry, const Shape *whole,
+                                  Module *module) {
   const Tf__BundleEntryProto *proto = entry->proto;
-  const Shape *shape = entry_shape(checkpoint, entry);
   const Literal **parts = NEW_ARRAY(checkpoint->context, const Literal *, proto->n_slices);
+  Map seen = {0};
   int64_t total = 0;
   for (size_t i = 0; i < proto->n_slices; i++) {
     Entry *slice = find_slice(checkpoint, entry, proto->slices[i]);
+    check(checkpoint, !map_get_pointer(&seen, slice), entry, "has a slice twice");
+    map_put_pointer(checkpoint->context, &seen, slice, slice);
     parts[i] = read_whole(checkpoint, slice, module);
     total += parts[i]->shape->element_count;
   }
-  check(checkpoint, total == shape->element_count, entry, "is not covered by its slices");
+  check(checkpoint, total == whole->element_count, entry, "is not covered by its slices");
+  return parts;
+}
+
+static Literal *read_slices(Checkpoint *checkpoint, const Entry *entry, Module *module) {
+  const Shape *shape = entry_shape(checkpoint, entry);
+  const Literal **parts = read_parts(checkpoint, entry, shape, module);
   Literal *whole = module_create_literal(module, shape);
-  for (size_t i = 0; i < proto->n_slices; i++) {
-    place_slice(checkpoint, entry, whole, proto->slices[i], parts[i]);
+  Context *scratch = context_create_child(checkpoint->context);
+  bool *is_covered = NEW_ARRAY(scratch, bool, (size_t)shape->element_count);
+  Dims strides = dims_strides(shape->dims);
+  int size = type_size(shape->type);
+  for (size_t i = 0; i < entry->proto->n_slices; i++) {
+    Dims sizes = parts[i]->shape->dims;
+    int64_t offset =
+        locate_slice(checkpoint, entry, shape, entry->proto->slices[i], parts[i]->shape);
+    strided_copy((char *)whole->data + offset * size, strides, parts[i]->data, dims_strides(sizes),
+                 sizes, size);
+    strided_copy(is_covered + offset, strides, &(bool){true}, dims_filled(sizes.count, 0), sizes,
+                 1);
   }
+  check(checkpoint, !memchr(is_covered, false, (size_t)shape->element_count), entry,
+        "has slices that overlap");
+  context_destroy(scratch);
   return whole;
 }
 

@@ -13,7 +13,7 @@ Checkpoint *checkpoint_open(const Input *input, const char *path);
 // The key of the tensor that has this key or, in an object-based checkpoint, of the one variable
 // that had this name. NULL if there is none.
 const char *checkpoint_find(Checkpoint *checkpoint, const char *name);
-StringList checkpoint_keys(const Checkpoint *checkpoint);
+StringList checkpoint_keys(const Checkpoint *checkpoint); // of whole tensors
 
 // Reads a tensor that is there, joining any slices that it was saved in, and checks its CRC.
 Literal *checkpoint_read(Checkpoint *checkpoint, const char *key, Module *module);

@@ -35,6 +35,6 @@ uint32_t crc_extend(const CrcTables *tables, uint32_t crc, const void *data, siz
   return ~crc;
 }
 
-uint32_t crc_mask(uint32_t crc) {
-  return (crc >> 15 | crc << 17) + 0xa282ead8;
+bool crc_matches(uint32_t crc, uint32_t stored) {
+  return (crc >> 15 | crc << 17) + 0xa282ead8 == stored;
 }

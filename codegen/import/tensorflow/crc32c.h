@@ -11,7 +11,7 @@ const CrcTables *crc_tables_create(Context *context);
 // The checksum of what came before, which starts as 0, followed by these bytes.
 uint32_t crc_extend(const CrcTables *tables, uint32_t crc, const void *data, size_t size);
 
-// A checksum as it is stored: rotated and offset, so that it can be checksummed in its turn.
-uint32_t crc_mask(uint32_t crc);
+// A checksum is stored rotated and offset, so that it can be checksummed in its turn.
+bool crc_matches(uint32_t crc, uint32_t stored);
 
 #endif

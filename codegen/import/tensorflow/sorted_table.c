@@ -5,13 +5,17 @@
 #include "proto/wire.h"
 
 static const char MAGIC[] = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
-enum { MAGIC_SIZE = 8, FOOTER_SIZE = 48, TRAILER_SIZE = 5, LONGEST_KEY = 1 << 12 };
+enum { MAGIC_SIZE = 8, FOOTER_SIZE = 48, TRAILER_SIZE = 5 };
+
+// TensorFlow writes every 16th key whole, so its keys are at most 16 times the size of the file.
+enum { MOST_KEY_GROWTH = 64 };
 
 typedef struct Reader {
   Context *context;
   const CrcTables *crc;
   Bytes file;
   size_t unread; // no byte is in two blocks
+  size_t key_bytes_left;
 } Reader;
 
 void reject_damaged(Context *context, const char *cause) {
@@ -45,7 +49,8 @@ static Bytes take_block(Reader *reader, Bytes *handle) {
   check(reader, size <= reader->unread, "the blocks of its index overlap");
   reader->unread -= size;
   const char *block = reader->file.data + offset;
-  check(reader, crc_mask(crc_extend(reader->crc, 0, block, size + 1)) == load_u32(block + size + 1),
+  check(reader,
+        crc_matches(crc_extend(reader->crc, 0, block, size + 1), load_u32(block + size + 1)),
         "a checksum (CRC) in its index does not match");
   REQUIRE(reader->context, block[size] == 0,
           "the checkpoint's index is compressed, which TensorFlow's own never are");
@@ -55,13 +60,15 @@ static Bytes take_block(Reader *reader, Bytes *handle) {
 }
 
 // Each key starts with part of the one before.
-static void parse_entries(const Reader *reader, Bytes rest, TableRowList *rows) {
+static void parse_entries(Reader *reader, Bytes rest, TableRowList *rows) {
   Bytes previous = {"", 0};
   while (rest.size > 0) {
     size_t shared = take_size(reader, &rest, previous.size);
-    size_t own = take_size(reader, &rest, LONGEST_KEY - shared);
+    size_t own = take_size(reader, &rest, rest.size);
     size_t value_size = take_size(reader, &rest, rest.size);
     check(reader, own + value_size <= rest.size, "an entry of its index is cut short");
+    check(reader, shared <= reader->key_bytes_left, "the keys of its index are impossibly long");
+    reader->key_bytes_left -= shared;
     char *key = context_allocate(reader->context, shared + own + 1, 1);
     memcpy(key, previous.data, shared);
     memcpy(key + shared, rest.data, own);
@@ -72,7 +79,7 @@ static void parse_entries(const Reader *reader, Bytes rest, TableRowList *rows) 
 }
 
 TableRowList sorted_table_parse(Context *context, const CrcTables *crc, Bytes file) {
-  Reader reader = {context, crc, file, file.size};
+  Reader reader = {context, crc, file, file.size, MOST_KEY_GROWTH * file.size};
   check(&reader,
         file.size >= FOOTER_SIZE &&
             memcmp(file.data + file.size - MAGIC_SIZE, MAGIC, MAGIC_SIZE) == 0,
