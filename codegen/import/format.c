@@ -48,7 +48,6 @@ static const Clue FIRST_WORDS[] = {
 #define USE_THE_SOURCE "; compile the SavedModel, GraphDef or JAX function that it was made from"
 #define NOT_TFLITE "hlocc does not read TensorFlow Lite (.tflite) models" USE_THE_SOURCE
 #define NOT_ONNX "hlocc does not read ONNX (.onnx) models" USE_THE_SOURCE
-#define NOT_UTF16 "this text is UTF-16; save it as UTF-8"
 
 static const struct {
   const char *suffix;
@@ -65,8 +64,6 @@ static const struct {
 } FOREIGN_MAGICS[] = {
     {0, "\x89HDF\r\n", EXPORT_FROM_KERAS},
     {4, "TFL3", NOT_TFLITE},
-    {0, "\xff\xfe", NOT_UTF16},
-    {0, "\xfe\xff", NOT_UTF16},
     {0, "ML\xefR",
      "this is MLIR bytecode, and hlocc reads the text form; write that with "
      "jax.jit(f).lower(x).as_text(debug_info=True), or with exported.mlir_module()"},
@@ -195,14 +192,8 @@ void format_check_guess(Context *context, InputFormat format, Bytes bytes) {
 
 // ---- Files that no reader takes
 
-void format_check_not_pointer(Context *context, Bytes bytes) {
-  static const char start[] = "version https://git-lfs";
-  REQUIRE(context, bytes.size < strlen(start) || memcmp(bytes.data, start, strlen(start)) != 0,
-          "this is a Git LFS pointer, not the file that it stands for; run 'git lfs pull'");
-}
-
-static void check_readable(Context *context, Bytes bytes) {
-  format_check_not_pointer(context, bytes);
+static void check_readable(Context *context, const char *path, Bytes bytes) {
+  file_check_contents(context, path, bytes);
   for (size_t i = 0; i < COUNT_OF(FOREIGN_MAGICS); i++) {
     size_t offset = FOREIGN_MAGICS[i].offset;
     REQUIRE(context,
@@ -210,15 +201,9 @@ static void check_readable(Context *context, Bytes bytes) {
                 !string_starts_with(bytes.data + offset, FOREIGN_MAGICS[i].magic),
             "%s", FOREIGN_MAGICS[i].advice);
   }
-  // With no byte order mark, every other byte of the first characters is zero.
-  const char *data = bytes.data;
-  for (int zero = 0; zero < 2 && bytes.size >= 8; zero++) {
-    int other = 1 - zero;
-    REQUIRE(context,
-            data[zero] || data[zero + 2] || data[zero + 4] || data[zero + 6] || !data[other] ||
-                !data[other + 2],
-            NOT_UTF16);
-  }
+  REQUIRE(context,
+          first_word(bytes.data) < bytes.data + bytes.size || !proto_looks_like_text(bytes),
+          "the file is empty");
 }
 
 void format_check_model(Context *context, InputFormat format, const char *path, Bytes bytes) {
@@ -226,10 +211,7 @@ void format_check_model(Context *context, InputFormat format, const char *path, 
     REQUIRE(context, !string_ends_with(path, FOREIGN_SUFFIXES[i].suffix), "%s",
             FOREIGN_SUFFIXES[i].advice);
   }
-  check_readable(context, bytes);
-  REQUIRE(context,
-          first_word(bytes.data) < bytes.data + bytes.size || !proto_looks_like_text(bytes),
-          "the file is empty");
+  check_readable(context, path, bytes);
   if (format == FORMAT_BY_NAME) {
     format_check_guess(context, format, bytes);
     REJECT(context, "cannot tell the format from the name; use *.hlo, *.hlo.pb, *.mlir, *.pb, "
@@ -237,8 +219,8 @@ void format_check_model(Context *context, InputFormat format, const char *path, 
   }
 }
 
-void format_check_config(Context *context, Bytes bytes) {
-  check_readable(context, bytes);
+void format_check_config(Context *context, const char *path, Bytes bytes) {
+  check_readable(context, path, bytes);
   InputFormat guess = proto_looks_like_text(bytes) ? guess_format(bytes) : FORMAT_BY_NAME;
   REQUIRE(context, guess == FORMAT_BY_NAME, "this seems to be %s, not a config",
           FORMATS[guess].description);

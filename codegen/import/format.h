@@ -11,8 +11,7 @@ InputFormat format_from_path(const char *path);
 
 // Fails on what no reader could take: an empty file, UTF-16, another program's model, ...
 void format_check_model(Context *context, InputFormat format, const char *path, Bytes bytes);
-void format_check_config(Context *context, Bytes bytes);
-void format_check_not_pointer(Context *context, Bytes bytes); // only Git LFS
+void format_check_config(Context *context, const char *path, Bytes bytes);
 
 // Fails if the bytes seem to be in another format. That is a guess, so it is only good for
 // explaining why a reader has failed.

@@ -84,7 +84,7 @@ void input_read_config(Input *input) {
   const char *path = options->config_path ? options->config_path : "config";
   Bytes bytes = read_unless_given(input, input->scratch, path, options->config_contents);
   input->config_source = source_named(input->context, path);
-  format_check_config(input_blame_config(input), bytes);
+  format_check_config(input_blame_config(input), path, bytes);
   input->config = proto_parse_either(input->scratch, &tf__config__descriptor, path, bytes,
                                      UNKNOWN_FIELDS_REJECTED);
   config_check_names(input->context, input->config);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "import/format.h"
 #include "import/input.h"
 
 static const char MAGIC[] = "\x93NUMPY";
@@ -30,7 +29,6 @@ static const char *const TYPE_CODES[TYPE_LIMIT] = {
 // Takes the header, which is the text of a Python dictionary, off the front of the file.
 static const char *take_header(Context *context, Bytes *bytes) {
   REQUIRE(context, bytes->size > 0, "the file is empty");
-  format_check_not_pointer(context, *bytes);
   REQUIRE(context, bytes->size >= LONGEST_PREAMBLE && memcmp(bytes->data, MAGIC, MAGIC_SIZE) == 0,
           "not a .npy file; write one array with numpy.save");
   const uint8_t *version = (const uint8_t *)bytes->data + MAGIC_SIZE;
@@ -126,6 +124,7 @@ Literal *npy_parse(Context *context, const char *path, Bytes bytes) {
   Place outer = context_place(context);
   context_set_place(context, (Place){.source = source_named(context, path)});
 
+  file_check_contents(context, path, bytes);
   const char *header = take_header(context, &bytes);
   bool is_big_endian = false;
   ElementType type = parse_type(context, find_value(context, header, "descr"), &is_big_endian);

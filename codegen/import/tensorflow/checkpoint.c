@@ -8,7 +8,6 @@
 #include "base/arithmetic.h"
 #include "base/file.h"
 #include "hlo/strided.h"
-#include "import/format.h"
 #include "import/tensorflow/ops/op.h"
 #include "import/tensorflow/sorted_table.h"
 #include "proto/text_format.h"
@@ -143,7 +142,7 @@ Checkpoint *checkpoint_open(const Input *input, const char *path) {
                               : "the checkpoint's index is missing");
   input_note_file(input, index->path);
   Bytes bytes = file_read(context, index->path);
-  format_check_not_pointer(context, bytes);
+  file_check_contents(context, index->path, bytes);
   TableRowList rows = sorted_table_parse(context, checkpoint->crc, bytes);
   for (int i = 0; i < rows.count; i++) {
     add_row(checkpoint, rows.at[i]);
@@ -178,8 +177,12 @@ static void open_shard(Checkpoint *checkpoint, int id) {
     map_put_string(context, &checkpoint->opened_paths, path, shard);
     input_note_file(checkpoint->input, path);
   }
+  // Only a Git LFS pointer is looked for, since weights can resemble UTF-16.
   char start[64] = "";
-  format_check_not_pointer(context, (Bytes){start, fread(start, 1, sizeof start - 1, shard->file)});
+  size_t size = fread(start, 1, sizeof start - 1, shard->file);
+  if (size > 0 && string_starts_with(start, "version ")) {
+    file_check_contents(context, path, (Bytes){start, size});
+  }
   shard->size = fseeko(shard->file, 0, SEEK_END) == 0 ? ftello(shard->file) : 0;
 }
 

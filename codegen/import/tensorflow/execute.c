@@ -6,6 +6,9 @@
 
 enum { MOST_SWITCH_OUTPUTS = 10000 };
 
+// A node with very many inputs or instructions counts as several against the limit on growth.
+enum { INSTRUCTIONS_PER_STEP = 4, INPUTS_PER_STEP = 16 };
+
 // What a node gave, the last time that it ran.
 typedef struct Outcome {
   bool is_alive;
@@ -81,7 +84,6 @@ static void run_switch(const Pass *pass, const Node *node, ValueList inputs, Out
   Scope *scope = pass->scope;
   int count = node_output_count(pass->run->graph, node);
   REQUIRE(scope->context, count > 0 && count <= MOST_SWITCH_OUTPUTS, "it has %d outputs", count);
-  scope->lowering->steps_left -= count / 2;
   outcome->output_guards = NEW_ARRAY(scope->context, const Guard *, count);
   for (int i = 0; i < count; i++) {
     bool expected = node->graph_op->variant || i == 1;
@@ -255,6 +257,16 @@ static Outcome run_node(Pass *pass, const Node *node) {
   return outcome;
 }
 
+static void count_step(Lowering *lowering, const Node *node) {
+  int built = (lowering->module->next_id - lowering->counted_id) / INSTRUCTIONS_PER_STEP;
+  lowering->counted_id += built * INSTRUCTIONS_PER_STEP;
+  lowering->steps_left -= 1 + built + (node->inputs.count + node->controls.count) / INPUTS_PER_STEP;
+  if (lowering->steps_left < 0) {
+    context_fail(lowering->context, ERROR_RESOURCE_EXHAUSTED,
+                 "the graph grows too large as its functions are inlined and its loops unrolled");
+  }
+}
+
 static void run_frame(Pass *pass, const Frame *frame) {
   Lowering *lowering = pass->scope->lowering;
   if (++lowering->depth > MAX_GRAPH_DEPTH) {
@@ -265,11 +277,8 @@ static void run_frame(Pass *pass, const Frame *frame) {
   }
   for (int i = 0; i < frame->order.count; i++) {
     const Node *node = frame->order.at[i];
-    Context *context = lowering_blame(lowering, node->name);
-    if (--lowering->steps_left < 0) {
-      context_fail(context, ERROR_RESOURCE_EXHAUSTED,
-                   "the graph grows too large as its functions are inlined and its loops unrolled");
-    }
+    lowering_blame(lowering, node->name);
+    count_step(lowering, node);
     bool is_bound = node->role == ROLE_ARGUMENT || (node->role == ROLE_MERGE && node->loop);
     if (!is_bound) {
       pass->run->outcomes[node->index] = run_node(pass, node);

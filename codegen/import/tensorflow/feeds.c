@@ -15,11 +15,12 @@ enum { FIRST_PRODUCER_WITH_SCALAR_PLACEHOLDERS = 22 };
 
 // The attributes that give an output's type, most telling first.
 static const char *const TYPE_ATTRIBUTES[] = {
-    "Tout", "out_type", "output_type", "output_types", "component_types", "DstT",
+    "Tout", "out_type", "output_type", "output_types", "out_types",     "component_types", "DstT",
     "type", "dtype",    "T",           "Tparams",      "element_dtype",
 };
 
 // The outputs whose types those would get wrong. `attribute`, if the node has it, beats `dtype`.
+// The first row that fits counts.
 static const struct {
   const char *ops;
   const char *attribute;
@@ -27,17 +28,34 @@ static const struct {
   Tf__DataType dtype;
 } SPECIAL_OUTPUTS[] = {
     {" All Any ApproximateEqual Equal Greater GreaterEqual InTopK InTopKV2 IsFinite IsInf IsNan"
-     " Less LessEqual LogicalAnd LogicalNot LogicalOr NotEqual ",
+     " IsVariableInitialized Less LessEqual LogicalAnd LogicalNot LogicalOr NotEqual ToBool ",
      "", 0, TF__DATA_TYPE__DT_BOOL},
-    {" Bucketize LowerBound NonMaxSuppressionV3 NonMaxSuppressionV4 Rank Shape ShapeN Size"
-     " UpperBound VariableShape ",
+    {" NonMaxSuppressionV5 ", "", 2, TF__DATA_TYPE__DT_INT32},
+    {" NonMaxSuppressionV5 ", "T", 1, TF__DATA_TYPE__DT_FLOAT},
+    {" Bucketize LowerBound NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4"
+     " NonMaxSuppressionV5 Rank Shape ShapeN Size UpperBound VariableShape ",
      "out_type", 0, TF__DATA_TYPE__DT_INT32},
     {" ArgMax ArgMin Where ", "output_type", 0, TF__DATA_TYPE__DT_INT64},
+    {" Multinomial StatelessMultinomial ", "output_dtype", 0, TF__DATA_TYPE__DT_INT64},
+    {" MaxPoolWithArgmax TensorArrayConcatV3 TensorListConcat TensorListConcatV2 ", "Targmax", 1,
+     TF__DATA_TYPE__DT_INT64},
     {" Range ", "Tidx", 0, TF__DATA_TYPE__DT_INT32},
-    {" Merge TopK TopKV2 ", "index_type", 1, TF__DATA_TYPE__DT_INT32},
-    {" Unique UniqueV2 ListDiff ", "out_idx", 1, TF__DATA_TYPE__DT_INT32},
-    {" Angle ComplexAbs Dequantize Imag Real ResizeBicubic ResizeBilinear ", "Tout", 0,
-     TF__DATA_TYPE__DT_FLOAT},
+    {" HistogramFixedWidth ", "dtype", 0, TF__DATA_TYPE__DT_INT32},
+    {" ApproxTopK Merge RefMerge TopK TopKV2 ", "index_type", 1, TF__DATA_TYPE__DT_INT32},
+    {" ListDiff Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2 ", "out_idx", 1,
+     TF__DATA_TYPE__DT_INT32},
+    {" Lu ", "output_idx_type", 1, TF__DATA_TYPE__DT_INT32},
+    {" PopulationCount ", "", 0, TF__DATA_TYPE__DT_UINT8},
+    {" XlaRngBitGenerator ", "dtype", 1, TF__DATA_TYPE__DT_UINT64},
+    {" StatelessRandomUniformFullInt ", "dtype", 0, TF__DATA_TYPE__DT_UINT64},
+    {" XlaRngBitGenerator ", "", 0, TF__DATA_TYPE__DT_UINT64},
+    {" Angle ComplexAbs CropAndResize Imag Real ResizeArea ResizeBicubic ResizeBilinear"
+     " TensorArrayScatterV3 TensorArraySplitV3 TensorArrayWriteV3 ",
+     "Tout", 0, TF__DATA_TYPE__DT_FLOAT},
+    {" Dequantize StatelessRandomNormal StatelessRandomUniform StatelessTruncatedNormal ", "dtype",
+     0, TF__DATA_TYPE__DT_FLOAT},
+    {" FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 TensorArrayV3 ",
+     "U", 1, TF__DATA_TYPE__DT_FLOAT},
     {" Complex ", "Tout", 0, TF__DATA_TYPE__DT_COMPLEX64},
     {" FFT FFT2D FFT3D IFFT IFFT2D IFFT3D RFFT RFFT2D RFFT3D ", "Tcomplex", 0,
      TF__DATA_TYPE__DT_COMPLEX64},

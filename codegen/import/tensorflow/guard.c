@@ -1,6 +1,6 @@
 #include "import/tensorflow/guard.h"
 
-enum { MOST_CONDITIONS = 1000 };
+enum { MOST_CONDITIONS = 1000, CONDITIONS_PER_STEP = 64 };
 
 typedef struct Condition {
   Value predicate;
@@ -20,6 +20,7 @@ static const Guard *with_condition(Scope *scope, const Guard *guard, Condition c
     PUSH(scope->context, longer->conditions, guard->conditions.at[i]);
   }
   PUSH(scope->context, longer->conditions, condition);
+  scope->lowering->steps_left -= longer->conditions.count / CONDITIONS_PER_STEP;
   REQUIRE(scope->context, longer->conditions.count <= MOST_CONDITIONS,
           "it is behind more than %d Switches", MOST_CONDITIONS);
   return longer;

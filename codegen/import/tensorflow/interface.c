@@ -139,7 +139,6 @@ static void add_fetches(Graph *graph, Tf__Config *config, Node *node) {
   Context *context = graph->library->context;
   bool has_by_products = node->role == ROLE_MERGE || strstr(node->def->op, "FusedBatchNorm");
   int count = has_by_products ? 1 : node_output_count(graph, node);
-  REQUIRE(context, count <= MAX_TUPLE_LEAVES, "'%s' has too many outputs", node->name);
   for (int i = 0; i == 0 || i < count; i++) {
     const char *name = i > 0 ? string_printf(context, "%s:%d", node->name, i) : node->name;
     config_add_fetch(context, config, name)->id = tensor_id(context, (Edge){node, i});

@@ -25,6 +25,7 @@ typedef struct Lowering {
   const char *node_name; // the latest place; unlike the context's, it outlasts a failure
   int depth;             // of calls and loops
   int64_t steps_left;
+  int counted_id;      // instructions up to this one have been counted against those
   int64_t write_count; // to any resource
 } Lowering;
 

@@ -1,8 +1,6 @@
 #include "import/tensorflow/step.h"
 
 #include "import/tensorflow/combiner.h"
-// An op that expands into very many instructions counts as several against the limit on growth.
-enum { INSTRUCTIONS_PER_STEP = 4 };
 
 Instruction *step_tensor(const Step *step, int number) {
   return value_tensor(step->scope, step->inputs.at[number]);
@@ -53,10 +51,7 @@ void step_lower_ordinary(Step *step, const OpType *type) {
     PUSH(step->context, op.inputs,
          i < type->variable_count ? step_read_variable(step, i) : step_tensor(step, i));
   }
-  Lowering *lowering = step->scope->lowering;
-  int first_id = lowering->module->next_id;
   op_lower(&op);
-  lowering->steps_left -= (lowering->module->next_id - first_id) / INSTRUCTIONS_PER_STEP;
   for (int i = 0; i < op.updates.count; i++) {
     step_write_variable(step, i, op.updates.at[i]);
   }

@@ -69,7 +69,7 @@ static void lower_like_resource_op(Step *step) {
 static const GraphOp OPS[] = {
     {"VarHandleOp", "resource", lower_variable, 0, VALUE_HANDLE, ROLE_VARIABLE, 0},
     {"ReadVariableOp", "value", lower_read, 1, 0, ROLE_NONE, 0},
-    {"_ReadVariablesOp", "values*N", lower_read, 0, 0, ROLE_NONE, 0},
+    {"_ReadVariablesOp", "values*dtypes", lower_read, 0, 0, ROLE_NONE, 0},
     {"VarIsInitializedOp", "is_initialized", lower_is_initialized, 1, 0, ROLE_NONE, 0},
     {"AssignVariableOp", "", lower_assign, 2, 0, ROLE_EFFECT, 0},
     {"AssignAddVariableOp", "", lower_update, 2, OP_ADD, ROLE_EFFECT, 0},

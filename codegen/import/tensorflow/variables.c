@@ -38,6 +38,10 @@ const char *variable_name(Context *context, const NodeDef *def) {
   return *shared && !string_equal(shared, ANONYMOUS) ? shared : def->name;
 }
 
+static const char *container_of(Context *context, const NodeDef *def) {
+  return op_string(&(Op){.context = context, .node = def}, "container", "");
+}
+
 static Variable *find_or_add(Variables *variables, const char *name) {
   Variable *variable = map_get_string(&variables->by_name, name);
   if (!variable) {
@@ -56,6 +60,11 @@ static Variable *variable_of_node(Variables *variables, const NodeDef *def) {
     variable->def = def;
     variable->node_name = string_copy(variables->model->input->context, def->name);
   }
+  Context *context = variables->context;
+  REQUIRE(context, string_equal(container_of(context, def), container_of(context, variable->def)),
+          "the nodes '%s' and '%s' are variables in two containers, but are both named '%s'; give "
+          "them different shared_names",
+          variable->def->name, def->name, variable->name);
   return variable;
 }
 

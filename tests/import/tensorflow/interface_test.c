@@ -115,6 +115,32 @@ START_TEST(takes_an_unknown_ops_type_from_its_user) {
 }
 END_TEST
 
+// Outputs whose type is not the node's T, with any attribute that has its default left out.
+static const struct {
+  const char *node;
+  int output;
+  const char *signature;
+} implied_types[] = {
+    {"ResizeArea() T=DT_UINT8", 0, ":f32[] | | :f32[]"},
+    {"Dequantize() T=DT_QINT8 dtype=DT_BFLOAT16", 0, ":bf16[] | | :bf16[]"},
+    {"StatelessRandomNormal() T=DT_INT32", 0, ":f32[] | | :f32[]"},
+    {"MaxPoolWithArgmax() T=DT_FLOAT", 1, ":s64[] | | :s64[]"},
+    {"NonMaxSuppressionV5() T=DT_HALF", 1, ":f16[] | | :f16[]"},
+    {"NonMaxSuppressionV5() T=DT_HALF", 2, ":s32[] | | :s32[]"},
+    {"FusedBatchNormV3() T=DT_HALF U=DT_FLOAT", 1, ":f32[] | | :f32[]"},
+};
+
+START_TEST(knows_the_type_of_a_tensor_that_is_fed) {
+  Context *context = test_context();
+  const char *id =
+      string_printf(context, "id { node_name: 'a' output_index: %d }", implied_types[_i].output);
+  Module *module =
+      test_import(test_graph_options(string_printf(context, "a = %s", implied_types[_i].node),
+                                     string_printf(context, "feed { %s } fetch { %s }", id, id)));
+  ck_assert_str_eq(test_signature(module), implied_types[_i].signature);
+}
+END_TEST
+
 START_TEST(describes_a_graph_that_does_not_compile) {
   ImportOptions options =
       test_graph_options("x = Placeholder f32[?]; a = Neg(x); b = Neg(a); y = Unheard(b)", NULL);
@@ -151,6 +177,7 @@ Suite *test_suite(void) {
   return SUITE("interface", EACH(settles_ports, signatures), EACH(rejects, errors),
                EACH(guesses_ports, guesses), ONCE(an_old_placeholder_has_no_shape),
                ONCE(takes_an_unknown_ops_type_from_its_user),
+               EACH(knows_the_type_of_a_tensor_that_is_fed, implied_types),
                ONCE(describes_a_graph_that_does_not_compile), ONCE(the_starter_config_compiles),
                ONCE(lists_fetch_nodes_without_a_graph));
 }

@@ -105,6 +105,9 @@ static const BadGraph bad_graphs[] = {
     {"v = VariableV2 f32[]; u = Unheard(v); z = Identity(u); y = Neg(v, ^z)", "y",
      "unsupported op"},
     {"v = VarHandleOp f32[?]; y = ReadVariableOp(v)", "y", "give it a whole shape in the config"},
+    {"v = VarHandleOp f32[]; w = VarHandleOp() shared_name=\"v\" container=\"other\";"
+     "y = ReadVariableOp(w)",
+     "y", "variables in two containers"},
     {"v = VarHandleOp f32[]", "v", "expected a tensor, but found a handle"},
     {"h = Placeholder() dtype=DT_RESOURCE; y = ReadVariableOp(h)", "y", "stands for a variable"},
 };

@@ -2,8 +2,24 @@
 #include "hlo/evaluator.h"
 #include "import/tensorflow/ops/family.h"
 
-// What one instruction may take, so that a constant loop that never ends cannot hang the compiler.
-#define MAX_WORK ((int64_t)1 << 28)
+// A step is about one element read or written. Arithmetic on shapes is within the free steps, so it
+// goes on even when all the others are spent.
+enum { STEPS_FOR_ANY_GRAPH = 1 << 25, STEPS_FOR_EACH_ELEMENT = 64, FREE_STEPS = 1 << 10 };
+
+static int64_t steps_left(const OpSession *session) {
+  return STEPS_FOR_ANY_GRAPH - session->work;
+}
+
+void op_spend(const Op *op, int64_t steps) {
+  if (steps <= FREE_STEPS) {
+    return;
+  }
+  if (steps > steps_left(op->session)) {
+    context_fail(op->context, ERROR_RESOURCE_EXHAUSTED,
+                 "%s needs tables that are too large to compute at compile time", op->type->name);
+  }
+  op->session->work += steps;
+}
 
 typedef struct Knowledge {
   bool is_constant;
@@ -57,12 +73,24 @@ static bool operands_are_constant(const OpSession *session, const Instruction *i
   return true;
 }
 
+// Once for each literal, however often a function is inlined or a loop unrolled.
+static void allow_for(OpSession *session, const Literal *literal) {
+  int64_t count = literal->shape->element_count;
+  if (count > FREE_STEPS && !map_get_pointer(&session->allowed, literal)) {
+    map_put_pointer(session->context, &session->allowed, literal, session);
+    session->work -= STEPS_FOR_EACH_ELEMENT * count;
+  }
+}
+
 static void classify(OpSession *session, Context *scratch, Instruction *instruction) {
   (void)scratch;
   Knowledge *knowledge = NEW(session->context, Knowledge);
   knowledge->is_constant = instruction->opcode != OP_PARAMETER && instruction->opcode != OP_RNG &&
                            operands_are_constant(session, instruction);
-  knowledge->value = instruction->opcode == OP_CONSTANT ? instruction->attributes.literal : NULL;
+  if (instruction->opcode == OP_CONSTANT) {
+    knowledge->value = instruction->attributes.literal;
+    allow_for(session, knowledge->value);
+  }
   map_put_pointer(session->context, &session->constants, instruction, knowledge);
 }
 
@@ -79,8 +107,12 @@ static void evaluate(OpSession *session, Context *scratch, Instruction *instruct
     for (int i = 0; i < instruction->operands.count; i++) {
       operands[i] = knowledge_of(session, operand_of(instruction, i))->value;
     }
-    int64_t work = MAX_WORK;
-    knowledge->value = evaluate_instruction_within(session->context, instruction, operands, &work);
+    // Only half, so that a constant loop that never ends leaves some for the others.
+    int64_t granted = FREE_STEPS + steps_left(session) / 2;
+    int64_t left = granted;
+    knowledge->value = evaluate_instruction_within(session->context, instruction, operands, &left);
+    session->work += maximum(granted - maximum(left, 0) - FREE_STEPS, 0);
+    session->has_run_out |= !knowledge->value;
   }
   knowledge->is_constant = knowledge->value != NULL;
 }

@@ -87,6 +87,7 @@ static Instruction *forward(const Op *op, int rank) {
 }
 
 static Instruction *lower_convolution(Op *op) {
+  op_choice(op, "filter_format", "HWIO", CHOICES("HWIO"));
   return op_apply_fused(op, forward(op, image_rank(op)));
 }
 

@@ -5,6 +5,8 @@
 
 typedef VECTOR(int64_t) Positions;
 
+enum { STEPS_FOR_EACH_ROW = 16 }; // that is looked up in a map
+
 static Instruction *positions_array(const Op *op, ElementType type, Positions positions) {
   return array_of_integers(op->computation, type, positions.at, positions.count);
 }
@@ -23,6 +25,7 @@ static Instruction *as_rows(const Op *op, int number, const Shape *indices) {
 
 static Instruction *lower_where(Op *op) {
   const Literal *mask = op_constant(op, 0);
+  op_spend(op, mask->shape->element_count * mask->shape->dims.count);
   Positions coordinates = {0};
   int64_t count = 0;
   Dims index = dims_filled(mask->shape->dims.count, 0);
@@ -44,6 +47,7 @@ static Instruction *lower_where(Op *op) {
 static const Literal *comparable(const Op *op, Instruction *x) {
   const Literal *value = constant_value(op->session, zero_unless(unequal(x, 0), x));
   REQUIRE(op->context, value, "the input is too large to evaluate at compile time");
+  op_spend(op, STEPS_FOR_EACH_ROW * size_of(x, 0));
   return value;
 }
 
@@ -115,8 +119,9 @@ static Instruction *lower_unique(Op *op) {
 static Instruction *lower_dynamic_partition(Op *op) {
   const Literal *choices = op_constant_integers(op, 1);
   Instruction *rows = as_rows(op, 0, choices->shape);
-  int64_t count = op_required_int(op, "num_partitions");
-  REQUIRE(op->context, count > 0 && count <= MAX_TUPLE_LEAVES, "num_partitions is out of range");
+  int64_t count = output_list_length(op->context, op->node, "num_partitions");
+  REQUIRE(op->context, count > 0, "num_partitions is out of range");
+  op_spend(op, size_of(rows, 0));
   Positions *members = NEW_ARRAY(op->context, Positions, (size_t)count);
   for (int64_t i = 0; i < size_of(rows, 0); i++) {
     int64_t choice = literal_get_integer(choices, i);
@@ -141,6 +146,7 @@ static Instruction *lower_dynamic_stitch(Op *op) {
   for (int i = 0; i < count; i++) {
     const Literal *indices = op_constant_integers(op, i);
     PUSH(op->context, parts, as_rows(op, count + i, indices->shape));
+    op_spend(op, indices->shape->element_count);
     for (int64_t j = 0; j < indices->shape->element_count; j++) {
       int64_t index =
           op_require_range(op, DIMS(literal_get_integer(indices, j)), 0, "an index").at[0];
@@ -148,6 +154,7 @@ static Instruction *lower_dynamic_stitch(Op *op) {
       length = maximum(length, index + 1);
     }
   }
+  op_spend(op, length);
   // Row 0 is the row of zeros.
   int64_t *sources = NEW_ARRAY(op->context, int64_t, (size_t)length);
   for (int i = 0; i < targets.count; i++) {

@@ -57,6 +57,9 @@ Dims op_require_range(const Op *op, Dims values, int64_t least, const char *what
 // The columns of a constant [count, 2] input, each at least `least`, as padding with no interior.
 Padding op_constant_pairs(const Op *op, int number, int count, int64_t least);
 
+// Counts work that a lowering is about to do itself against the session's bound, and fails past it.
+void op_spend(const Op *op, int64_t steps);
+
 // The value of `end - begin`, two integer scalars, if that is known though they may not be.
 bool constant_difference(OpSession *session, Instruction *end, Instruction *begin, int64_t *value);
 

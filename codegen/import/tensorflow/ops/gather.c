@@ -16,8 +16,24 @@ static Instruction *lower_gather(Op *op) {
   return array_take(x, axis, indices, (int)batch);
 }
 
+// Whether each vector of indices selects something within x.
+static Instruction *are_in_range(const Op *op, Instruction *x, Instruction *indices) {
+  int last = rank_of(indices) - 1;
+  Dims sizes = dims_slice(dims_of(x), 0, (int)size_of(indices, last));
+  indices = build_convert(indices, TYPE_S64);
+  Instruction *limits = array_along(array_of_dims(op->computation, TYPE_S64, sizes), indices, last);
+  return build_reduce_by(OP_AND, both(at_least(indices, 0), less(indices, limits)), DIMS(last));
+}
+
+// A node may ask for zeros where an index is out of range.
 static Instruction *lower_gather_nd(Op *op) {
-  return array_take_nd(op_input(op, 0), op_input(op, 1));
+  Instruction *taken = array_take_nd(op_input(op, 0), op_input(op, 1));
+  if (!string_equal(op_string(op, "bad_indices_policy", ""), "IGNORE")) {
+    return taken;
+  }
+  Instruction *is_valid = are_in_range(op, op_input(op, 0), op_input(op, 1));
+  return zero_unless(build_broadcast(is_valid, dims_of(taken), dims_range(0, rank_of(is_valid))),
+                     taken);
 }
 
 static Instruction *lower_unravel_index(Op *op) {

@@ -139,8 +139,9 @@ const Literal *op_constant(const Op *op, int number) {
     const char *name = (size_t)number < op->node->n_input ? op->node->input[number] : "";
     REJECT(op->context,
            "input %d ('%s') of %s must be a compile-time constant, but its value is not known "
-           "until the run; make it a Const, or compute it from constants and shapes alone",
-           number, name, op->node->op);
+           "until the run%s; make it a Const, or compute it from constants and shapes alone",
+           number, name, op->node->op,
+           op->session->has_run_out ? ", or is too much work to compute" : "");
   }
   return value;
 }
@@ -163,6 +164,9 @@ const Literal *op_constant_integers(const Op *op, int number) {
 }
 
 Dims op_constant_ints(const Op *op, int number) {
+  if (op_input(op, number)->shape->element_count > MAX_RANK) {
+    reject_input(op, number, string_printf(op->context, "have at most %d entries", MAX_RANK));
+  }
   const Literal *literal = op_constant_integers(op, number);
   Dims values = NO_DIMS;
   for (int64_t i = 0; i < literal->shape->element_count; i++) {

@@ -22,8 +22,8 @@ int dtype_from_type(ElementType type);
 // The rank must be known. An unknown size is -1.
 Dims dims_from_tensor_shape(Context *context, const TensorShapeProto *shape);
 
-Literal *literal_from_tensor(Module *module, const TensorProto *tensor);
-Instruction *build_tensor(Computation *computation, const TensorProto *tensor); // splats broadcast
+// A long run of one value, which the file stores once, stays a broadcast or a pad.
+Instruction *build_tensor(Computation *computation, const TensorProto *tensor);
 
 // ---- Values that are known at compile time
 
@@ -32,15 +32,23 @@ typedef struct OpSession {
   Context *context;
   Map constants; // from an instruction to its value
   Map batched;   // from the result of a SpaceToBatch to how it was made
+  // The steps spent on computing at compile time, less an allowance for the constants that were
+  // read. It is bounded, so that time and memory stay in proportion to the file.
+  int64_t work;
+  Map allowed;      // the literals of those constants
+  bool has_run_out; // and left some value unknown
 } OpSession;
 
-// The value of an instruction, or NULL if it depends on a parameter or on random numbers. Each
-// instruction is evaluated once, so its operands must not change afterwards.
+// The value of an instruction, or NULL if it depends on a parameter or on random numbers, or is
+// too much work. Each instruction is evaluated once, so its operands must not change afterwards.
 const Literal *constant_value(OpSession *session, Instruction *instruction);
 
 // ---- The registry
 
 typedef struct Op Op;
+
+// Of a node, and of the pieces that an op is lowered in.
+enum { MAX_OUTPUTS = 1 << 16 };
 
 // Returns the only output, or else a tuple of them all.
 typedef Instruction *OpLowering(Op *op);
@@ -61,6 +69,9 @@ const OpType *op_type_find(const char *name); // NULL if we lack it
 int op_type_count(void);
 const OpType *op_type_at(int index);
 const char *op_type_family(int index); // a title for the docs
+
+// The number of outputs that an attribute gives, as a number or as a list of types.
+int output_list_length(Context *context, const NodeDef *node, const char *attribute);
 
 // The position among a node's outputs of what a function body calls "node:name:index", or -1.
 // `outputs` is in the form of OpType's.

@@ -30,17 +30,17 @@ static Instruction *lower_pack(Op *op) {
   return array_stack(op->inputs, op_axis(op, op_int(op, "axis", 0), rank_of(op_input(op, 0)) + 1));
 }
 
-static int64_t output_count(const Op *op, const char *attribute, int64_t least) {
-  int64_t count = op_required_int(op, attribute);
-  REQUIRE(op->context, count >= least && count <= MAX_TUPLE_LEAVES,
-          "attribute '%s' is not a possible number of outputs", attribute);
+static int64_t piece_count(const Op *op) {
+  int count = output_list_length(op->context, op->node, "num_split");
+  REQUIRE(op->context, count > 0, "attribute 'num_split' is not a possible number of outputs");
   return count;
 }
 
 static Instruction *lower_unpack(Op *op) {
   Instruction *x = op_input(op, 0);
   int axis = op_axis(op, op_int(op, "axis", 0), rank_of(x));
-  op_require_dims(op, 0, dims_with(dims_of(x), axis, output_count(op, "num", 0)));
+  int count = output_list_length(op->context, op->node, "num");
+  op_require_dims(op, 0, dims_with(dims_of(x), axis, count));
   InstructionList parts = {0};
   for (int64_t i = 0; i < size_of(x, axis); i++) {
     PUSH(op->context, parts, rank_of(x) == 1 ? array_element(x, i) : array_at(x, axis, i));
@@ -51,7 +51,7 @@ static Instruction *lower_unpack(Op *op) {
 static Instruction *lower_split(Op *op) {
   Instruction *x = op_input(op, 1);
   int axis = op_axis(op, op_constant_int(op, 0), rank_of(x));
-  int64_t count = output_count(op, "num_split", 1);
+  int64_t count = piece_count(op);
   REQUIRE(op->context, size_of(x, axis) % count == 0,
           "an axis of size %" PRId64 " does not split evenly into %" PRId64, size_of(x, axis),
           count);
@@ -67,7 +67,7 @@ static Instruction *lower_split(Op *op) {
 static Instruction *lower_split_v(Op *op) {
   Instruction *x = op_input(op, 0);
   int axis = op_axis(op, op_constant_int(op, 2), rank_of(x));
-  int64_t count = output_count(op, "num_split", 1);
+  int64_t count = piece_count(op);
   op_require_dims(op, 1, DIMS(count));
   const Literal *sizes = op_constant_integers(op, 1);
   int64_t rest = size_of(x, axis);
@@ -251,7 +251,10 @@ static Instruction *rolled(const Op *op, Instruction *x, int axis, Instruction *
 }
 
 static Instruction *lower_roll(Op *op) {
+  enum { MOST_SHIFTS = 1000 }; // an axis may be named more than once
   Instruction *x = op_input(op, 0);
+  REQUIRE(op->context, op_input(op, 2)->shape->element_count <= MOST_SHIFTS,
+          "there are more than %d shifts", MOST_SHIFTS);
   const Literal *axes = op_constant_integers(op, 2);
   op_require_dims(op, 1, axes->shape->dims);
   Instruction *shifts = array_flatten(op_input(op, 1));

@@ -52,13 +52,14 @@ const char *op_type_family(int index) {
   return family_of(&index)->title;
 }
 
-static int list_length(Context *context, const NodeDef *node, const char *attribute) {
+int output_list_length(Context *context, const NodeDef *node, const char *attribute) {
   const Op op = {.context = context, .node = node};
   const AttrValue *value = op_attribute(&op, attribute);
   bool is_list = value && value->value_case == TF__ATTR_VALUE__VALUE_LIST;
   int64_t length = is_list ? (int64_t)value->list->n_type : op_required_int(&op, attribute);
-  REQUIRE(context, length >= 0 && length <= MAX_TUPLE_LEAVES,
-          "attribute '%s' is not a possible number of outputs", attribute);
+  REQUIRE(context, length >= 0 && length <= MAX_OUTPUTS,
+          "attribute '%s' is not a possible number of outputs; the limit is %d", attribute,
+          MAX_OUTPUTS);
   return (int)length;
 }
 
@@ -71,8 +72,8 @@ int output_position(Context *context, const NodeDef *node, const char *outputs, 
     int length = 1;
     if (name_size < entry_size) {
       size_t size = entry_size - name_size - 1;
-      length =
-          list_length(context, node, string_from_bytes(context, outputs + name_size + 1, size));
+      length = output_list_length(context, node,
+                                  string_from_bytes(context, outputs + name_size + 1, size));
     }
     if (strlen(name) == name_size && memcmp(name, outputs, name_size) == 0) {
       return index >= 0 && index < length ? position + index : -1;

@@ -8,6 +8,8 @@
 
 typedef enum Method { NEAREST, BILINEAR, BICUBIC, AREA } Method;
 
+enum { MOST_TAPS = 10001, STEPS_FOR_EACH_TAP = 4 };
+
 // Each output position is a weighted sum of `count` input positions.
 typedef struct Taps {
   int64_t input_size;
@@ -105,6 +107,9 @@ static Taps taps_of(const Op *op, int64_t input_size, int64_t output_size) {
   Taps taps = {
       .input_size = input_size, .output_size = output_size, .count = methods[method].count};
   taps.count += method == AREA ? (int64_t)ceilf(sampling.scale) : 0;
+  REQUIRE(op->context, taps.count <= MOST_TAPS, "it shrinks an axis by more than %d times",
+          MOST_TAPS - 1);
+  op_spend(op, STEPS_FOR_EACH_TAP * taps.count * output_size);
   taps.sources = NEW_ARRAY(op->context, int64_t, (size_t)(taps.count * output_size));
   taps.weights = NEW_ARRAY(op->context, float, (size_t)(taps.count * output_size));
   for (int64_t position = 0; position < output_size; position++) {
@@ -145,10 +150,13 @@ static Instruction *read_tap(const Op *op, Instruction *x, int axis, const Taps 
 }
 
 static Instruction *resize_axis(const Op *op, Instruction *x, int axis, int64_t size) {
+  if (size == size_of(x, axis) && size > 0) {
+    return x;
+  }
   Taps taps = taps_of(op, size_of(x, axis), size);
   Instruction *first = read_tap(op, x, axis, &taps, 0);
-  if (op->type->variant == NEAREST || size == size_of(x, axis)) {
-    return size == size_of(x, axis) ? x : first;
+  if (op->type->variant == NEAREST) {
+    return first;
   }
   if (op->type->variant == BILINEAR) { // in the form that is exact between equal pixels
     Instruction *rise = subtract(read_tap(op, x, axis, &taps, 1), first);

@@ -7,6 +7,9 @@
 
 enum { REFERENCE_OFFSET = TF__DATA_TYPE__DT_FLOAT_REF - TF__DATA_TYPE__DT_FLOAT };
 
+// How far a short list of values is written out.
+enum { FREELY_REPEATED = 1 << 10, MOST_GROWTH = 16 };
+
 // The quantised types come last, so that a search by element type finds the plain one.
 static const struct {
   int dtype;
@@ -125,21 +128,30 @@ static Literal *literal_from_content(Module *module, const Shape *shape,
   return literal;
 }
 
-Literal *literal_from_tensor(Module *module, const TensorProto *tensor) {
-  const Shape *shape = tensor_shape(module->context, tensor);
-  if (tensor->tensor_content.len > 0) {
-    return literal_from_content(module, shape, tensor->tensor_content);
-  }
-  return literal_from_list(module, shape, value_list(tensor, shape->type));
+// The list's values, and then its last one for as long as the shape needs.
+static Instruction *build_continued(Computation *computation, const Shape *shape, ValueList list) {
+  Module *module = computation->module;
+  int64_t count = (int64_t)list.count;
+  const Shape *stored = shape_array(module->context, shape->type, DIMS(count));
+  Instruction *values = build_constant(computation, literal_from_list(module, stored, list));
+  Instruction *last = build_reshape(build_slice_axis(values, 0, count - 1, count), NO_DIMS);
+  return build_reshape(build_pad_axis(values, last, 0, 0, shape->element_count - count),
+                       shape->dims);
 }
 
 Instruction *build_tensor(Computation *computation, const TensorProto *tensor) {
   Module *module = computation->module;
   const Shape *shape = tensor_shape(module->context, tensor);
-  ValueList list = value_list(tensor, shape->type);
-  if (tensor->tensor_content.len > 0 || list.count > 1 || shape->element_count <= 1) {
-    return build_constant(computation, literal_from_tensor(module, tensor));
+  if (tensor->tensor_content.len > 0) {
+    return build_constant(computation, literal_from_content(module, shape, tensor->tensor_content));
   }
-  Literal *value = literal_from_list(module, shape_scalar(module->context, shape->type), list);
-  return build_broadcast(build_constant(computation, value), shape->dims, NO_DIMS);
+  ValueList list = value_list(tensor, shape->type);
+  if (list.count <= 1 && shape->element_count > 1) {
+    Literal *value = literal_from_list(module, shape_scalar(module->context, shape->type), list);
+    return build_broadcast(build_constant(computation, value), shape->dims, NO_DIMS);
+  }
+  if (shape->element_count > FREELY_REPEATED + MOST_GROWTH * (int64_t)list.count) {
+    return build_continued(computation, shape, list);
+  }
+  return build_constant(computation, literal_from_list(module, shape, list));
 }

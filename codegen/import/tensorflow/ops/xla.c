@@ -149,6 +149,28 @@ static Instruction *lower_first_input(Op *op) {
   return op_input(op, 0);
 }
 
+static Instruction *alone_in_group(const Op *op, int64_t group_size) {
+  if (group_size > 1) {
+    context_fail(op->context, ERROR_UNIMPLEMENTED,
+                 "%s combines the values of several devices, and compiled code runs on one; export "
+                 "the model without its distribution strategy",
+                 op->node->op);
+  }
+  return op_input(op, 0);
+}
+
+// A size that is not known until the run is taken to be 1.
+static Instruction *lower_collective(Op *op) {
+  const Literal *size = constant_value(op->session, op_scalar(op, 1));
+  return alone_in_group(op, size ? literal_get_integer(size, 0) : 1);
+}
+
+// The second input has a row for each group of replicas.
+static Instruction *lower_across_replicas(Op *op) {
+  Instruction *groups = op_input(op, 1);
+  return alone_in_group(op, rank_of(groups) > 0 ? size_at(groups, -1) : 1);
+}
+
 static Instruction *lower_barrier(Op *op) {
   return build_tuple(op->computation, op->inputs);
 }
@@ -243,9 +265,9 @@ static Instruction *lower_variadic_sort(Op *op) {
 }
 
 static const OpType types[] = {
-    TF_OP("CollectiveReduceV2", VARIADIC, "data", lower_first_input),
+    TF_OP("CollectiveReduceV2", VARIADIC, "data", lower_collective),
     TF_OP("DeviceIndex", 0, "index", lower_device_index),
-    TF_OP("XlaAllReduce", 2, "output", lower_first_input),
+    TF_OP("XlaAllReduce", 2, "output", lower_across_replicas),
     TF_OP("XlaBroadcastHelper", 3, "lhs_output,rhs_output", lower_broadcast_helper),
     TF_OP("XlaConv", 7, "output", lower_convolution),
     TF_OP("XlaConvV2", 7, "output", lower_convolution),
@@ -259,7 +281,7 @@ static const OpType types[] = {
     TF_OP("XlaPad", 5, "output", lower_pad),
     TF_OP("XlaReduce", 2, "output", lower_reduce),
     TF_OP("XlaReducePrecision", 1, "output", lower_reduce_precision),
-    TF_OP("XlaReduceScatter", 3, "output", lower_first_input),
+    TF_OP("XlaReduceScatter", 3, "output", lower_across_replicas),
     TF_OP("XlaReduceWindow", 7, "output", lower_reduce_window),
     TF_OP("XlaRemoveDynamicDimensionSize", 2, "output", lower_first_input),
     TF_OP("XlaReplicaId", 0, "id", lower_replica_id),

@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "proto/tensorflow.pb-c.h"
+#include "support/tensorflow_graph.h"
 #include "support/tensorflow_op.h"
 #include "support/test.h"
 
@@ -28,7 +29,9 @@ enum { MAX_TENSORS = 12 };
 
 typedef struct Case {
   const char *title;
+  const char *line; // the node's
   const NodeDef *node;
+  const char *input_lines[MAX_TENSORS];
   const Literal *inputs[MAX_TENSORS];
   bool is_constant[MAX_TENSORS];
   int input_count;
@@ -48,6 +51,7 @@ static void read_line(Context *context, Case *into, const char *line) {
     into->outputs[into->output_count++] = test_tensor(context, rest);
   } else {
     into->is_constant[into->input_count] = string_starts_with(line, "constant ");
+    into->input_lines[into->input_count] = rest;
     into->inputs[into->input_count++] = test_tensor(context, rest);
   }
 }
@@ -65,7 +69,7 @@ static CaseList read_cases(Context *context, const char *family) {
       read_line(context, &cases.at[cases.count - 1], line + 2);
     } else {
       const char *title = string_printf(context, "%s case %d (%s)", family, cases.count + 1, line);
-      PUSH(context, cases, (Case){.title = title, .node = test_node(context, line)});
+      PUSH(context, cases, (Case){.title = title, .line = line, .node = test_node(context, line)});
     }
   }
   return cases;
@@ -135,6 +139,37 @@ START_TEST(gives_tensorflows_answers) {
   CaseList cases = read_cases(test_context(), families[_i]);
   for (int i = 0; i < cases.count; i++) {
     run_case(&cases.at[i]);
+  }
+}
+END_TEST
+
+// The case as a graph, in the form of test_graph. A variable that it assigns is read back.
+static const char *graph_of(const Case *subject) {
+  const OpType *type = op_type_find(subject->node->op);
+  Text graph = {.context = test_context()};
+  Text inputs = {.context = test_context()};
+  for (int i = 0; i < subject->input_count; i++) {
+    const char *op = subject->is_constant[i] ? "Const" : "Placeholder";
+    text_printf(&graph, "x%d = %s %s;", i, i < type->variable_count ? "VarHandleOp" : op,
+                subject->input_lines[i]);
+    text_printf(&inputs, "x%d,", i);
+  }
+  text_printf(&graph, "y = %s(%s)%s;", type->name, text_string(&inputs),
+              subject->line + strlen(type->name));
+  text_append(&graph, *type->outputs ? "Identity = Identity(y)" : "after = ReadVariableOp(x0, ^y)");
+  return text_string(&graph);
+}
+
+// These graphs are also the seeds of the fuzzer. The functions of cases are not a graph's.
+START_TEST(works_within_a_graph) {
+  CaseList cases = read_cases(test_context(), families[_i]);
+  for (int i = 0; i < cases.count; i++) {
+    const Case *subject = &cases.at[i];
+    if (!subject->error && subject->output_count > 0 && !strstr(subject->line, "func{")) {
+      const Module *module = test_import(test_graph_options(graph_of(subject), NULL));
+      ck_assert_msg(shape_equal(module->signature.fetches.at[0].shape, subject->outputs[0]->shape),
+                    "%s gives another shape within a graph", subject->title);
+    }
   }
 }
 END_TEST
@@ -236,6 +271,6 @@ END_TEST
 
 Suite *test_suite(void) {
   return SUITE("TensorFlow op cases", EACH(gives_tensorflows_answers, families),
-               ONCE(every_op_has_a_case), EACH(survives_odd_inputs, families),
-               EACH(survives_odd_attributes, families));
+               EACH(works_within_a_graph, families), ONCE(every_op_has_a_case),
+               EACH(survives_odd_inputs, families), EACH(survives_odd_attributes, families));
 }
