@@ -5,12 +5,10 @@
 #include <string.h>
 
 #include "hlo/printer.h"
+#include "import/hlo_proto/hlo_proto.h"
 #include "import/hlo_text/hlo_text.h"
 #include "import/import.h"
 #include "passes/pipeline.h"
-
-// Expanding an op on a larger array than this can take longer than a fuzzer will wait.
-enum { MAX_OPTIMIZED_BYTES = 1 << 16 };
 
 typedef struct Trial {
   Context *context;
@@ -23,23 +21,23 @@ static void import(void *argument) {
   trial->module = import_module(trial->context, &trial->options, NULL);
 }
 
-static void print_and_parse(void *argument) {
-  const Trial *trial = argument;
-  const char *text = module_string(trial->module);
-  Source *source = NEW(trial->context, Source);
-  *source = (Source){"printed.hlo", text, strlen(text)};
-  hlo_text_import(trial->context, source);
+static const char *canonical_text(const Module *module) {
+  Text text = {.context = module->context};
+  module_print(&text, module, (PrintOptions){.canonical = true, .omit_kernel_choices = true});
+  return text_string(&text);
 }
 
-static bool is_small(const Module *module) {
-  bool small = true;
-  for (int i = 0; i < module->computations.count; i++) {
-    InstructionList instructions = module->computations.at[i]->instructions;
-    for (int k = 0; k < instructions.count; k++) {
-      small &= shape_byte_size(instructions.at[k]->shape) <= MAX_OPTIMIZED_BYTES;
-    }
-  }
-  return small;
+static void write_and_read(void *argument) {
+  const Trial *trial = argument;
+  Context *context = trial->context;
+  const char *text = module_string(trial->module);
+  Source *source = NEW(context, Source);
+  *source = (Source){"printed.hlo", text, strlen(text)};
+  Bytes binary = hlo_proto_export_snapshot(context, trial->module);
+  const char *expected = canonical_text(trial->module);
+  INVARIANT(context, string_equal(canonical_text(hlo_text_import(context, source)), expected));
+  INVARIANT(context,
+            string_equal(canonical_text(hlo_proto_import(context, source, binary)), expected));
 }
 
 static void optimize(void *argument) {
@@ -61,15 +59,16 @@ static bool attempt(Trial *trial, void (*step)(void *), bool may_reject) {
   return false;
 }
 
-void fuzz_model(InputFormat format, const uint8_t *data, size_t size) {
-  Trial trial = {
-      .context = context_create(),
-      .options = {.path = "input", .contents = {(const char *)data, size}, .format = format}};
+void fuzz_import(ImportOptions options) {
+  Trial trial = {.context = context_create(), .options = options};
   if (attempt(&trial, import, true)) {
-    attempt(&trial, print_and_parse, false);
-    if (is_small(trial.module)) {
-      attempt(&trial, optimize, true);
-    }
+    attempt(&trial, write_and_read, false);
+    attempt(&trial, optimize, true);
   }
   context_destroy(trial.context);
+}
+
+void fuzz_model(InputFormat format, const uint8_t *data, size_t size) {
+  Bytes contents = {(const char *)data, size};
+  fuzz_import((ImportOptions){.path = "input", .contents = contents, .format = format});
 }

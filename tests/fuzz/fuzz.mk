@@ -9,22 +9,31 @@ FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SEEDS_hlo_text := $(wildcard tests/import/samples/*.hlo golden/*/model.hlo)
 FUZZ_SEEDS_stablehlo := $(wildcard tests/import/samples/*.mlir golden/*/model.mlir)
 FUZZ_SEEDS_autotune_results := $(wildcard tests/tune/samples/*)
-FUZZ_SEEDS_hlo_proto := $(BUILD)/tests/fuzz/every_op.hlo.pb
 TENSORFLOW_MODELS := tests/import/tensorflow/models
 FUZZ_SEEDS_graph_def := $(wildcard $(TENSORFLOW_MODELS)/*/*.pb)
 FUZZ_SEEDS_checkpoint := $(wildcard $(TENSORFLOW_MODELS)/*/*.index $(TENSORFLOW_MODELS)/*/*/*.index)
 FUZZ_SEEDS_proto_text := $(wildcard $(TENSORFLOW_MODELS)/*/*.pbtxt golden/*/config.pbtxt)
 FUZZ_SEEDS_npy := $(wildcard golden/*/arg0.npy)
 
-$(BUILD)/tests/fuzz/hlo_to_proto: $(BUILD)/obj/tests/fuzz/hlo_to_proto.o $(INTERNALS)
+$(BUILD)/tests/fuzz/make_seeds: $(call objects_of,tests/fuzz/make_seeds.c \
+  $(filter-out %_test.c %/trial.c,$(wildcard tests/differential/*.c))) $(SUPPORT) $(INTERNALS)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBS) -o $@
 
-$(BUILD)/tests/fuzz/%.hlo.pb: $(BUILD)/tests/fuzz/hlo_to_proto tests/import/samples/%.hlo
-	@$^ $@
+# The readers of XLA's formats also start from every small program that these tests parse, and from
+# random ones.
+SEEDING_TESTS := $(filter $(addprefix $(BUILD)/tests/,hlo/% import/hlo% import/stablehlo% passes/%), \
+  $(TESTS))
+.PHONY: fuzz-seeds
+fuzz-hlo_text fuzz-hlo_proto fuzz-stablehlo: fuzz-seeds
+fuzz-seeds: $(BUILD)/tests/fuzz/make_seeds $(SEEDING_TESTS)
+	@rm -rf $(FUZZ_BUILD)/seeds
+	@export SEED_FOLDER=$(FUZZ_BUILD)/seeds; \
+	  for test in $(SEEDING_TESTS); do $$test >/dev/null || exit; done; \
+	  $< $$SEED_FOLDER/hlo_text/*
 
-$(BUILD)/tests/fuzz/%_fuzz: $(call objects_of,tests/fuzz/%_fuzz.c tests/fuzz/fuzz.c) $(INTERNALS) \
-  $(RUNTIME)
+$(BUILD)/tests/fuzz/%_fuzz: $(call objects_of,tests/fuzz/%_fuzz.c tests/fuzz/fuzz.c \
+  tests/fuzz/mutate.c) $(INTERNALS) $(RUNTIME)
 	@mkdir -p $(@D)
 	@$(LINK) -fsanitize=fuzzer $^ $(LLVM_LIBS) $(LIBS) -o $@
 
@@ -39,4 +48,5 @@ $(foreach name,$(FUZZERS),$(eval run-fuzzer-$(name): $(FUZZ_SEEDS_$(name))))
 $(FUZZERS:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzz
 	@mkdir -p $(BUILD)/corpus/$*
 	@$(foreach seed,$(FUZZ_SEEDS_$*),cp $(seed) $(BUILD)/corpus/$*/$(subst /,_,$(seed));)
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* \
+	  $(wildcard $(BUILD)/seeds/$*)

@@ -5,6 +5,7 @@
 #include "hlo/printer.h"
 #include "hlo/verifier.h"
 #include "import/hlo_text/hlo_text.h"
+#include "support/seed.h"
 #include "support/test.h"
 
 typedef struct Parse {
@@ -26,6 +27,7 @@ static void parse(void *argument) {
   Source *source = NEW(job->context, Source);
   *source = (Source){.path = "test.hlo", .text = text, .size = strlen(text)};
   job->module = hlo_text_import(job->context, source);
+  seed_save(job->context, "hlo_text", (Bytes){text, source->size});
 }
 
 Module *test_parse(Context *context, const char *text) {
