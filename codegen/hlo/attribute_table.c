@@ -93,6 +93,7 @@ static const AttributeSpec specs[] = {
     FIELD(CHOLESKY, OPTIONAL, "lower", BOOL, plain.lower),
     CHOICE(COMPARE, REQUIRED, "direction", plain.comparison, comparison_words),
     FIELD(COMPARE, OPTIONAL, "type", TOTAL_ORDER, plain.total_order),
+    FIELD(COMPARE, ALIAS, "order", TOTAL_ORDER, plain.total_order),
     FIELD(CONCATENATE, REQUIRED, "dimensions", AXIS, plain.number),
     CALLEE(CONDITIONAL, PRINTED, "true_computation", 0),
     CALLEE(CONDITIONAL, PRINTED, "false_computation", 1),

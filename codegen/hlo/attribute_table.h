@@ -51,7 +51,7 @@ typedef enum Presence {
   PRESENCE_REQUIRED,
   PRESENCE_PRINTED,  // always printed, though the text may leave it out
   PRESENCE_OPTIONAL, // printed unless it has its default
-  PRESENCE_ALIAS,    // an older name, which is only read
+  PRESENCE_ALIAS,    // an older or a newer name, which is only read
 } Presence;
 
 typedef struct AttributeSpec {

@@ -80,7 +80,7 @@ static const Shape *infer_while(const Instruction *op) {
   const Computation *body = op->called.at[WHILE_BODY];
   require_arguments(op, condition, 0, 1);
   require_arguments(op, body, 0, 1);
-  require_result(op, condition, &(Shape){.type = TYPE_PRED, .element_count = 1, .leaf_count = 1});
+  require_predicate(op, condition);
   require_result(op, body, operand_of(op, 0)->shape);
   return operand_of(op, 0)->shape;
 }

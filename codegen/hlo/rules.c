@@ -127,3 +127,7 @@ void require_result(const Instruction *op, const Computation *callee, const Shap
   RULE(op, shape_equal(callee->root->shape, shape), "computation '%s' must return %s, not %s",
        callee->name, shape_string(context_of(op), shape), rule_shape_text(callee->root));
 }
+
+void require_predicate(const Instruction *op, const Computation *callee) {
+  require_result(op, callee, &(Shape){.type = TYPE_PRED, .element_count = 1, .leaf_count = 1});
+}

@@ -49,5 +49,6 @@ void require_scalar_parameters(const Instruction *op, const Computation *callee,
 // That `callee` folds scalars of the types of the first `count` operands.
 void require_combiner(const Instruction *op, const Computation *callee, int count);
 void require_result(const Instruction *op, const Computation *callee, const Shape *shape);
+void require_predicate(const Instruction *op, const Computation *callee); // that it returns pred[]
 
 #endif

@@ -4,8 +4,6 @@
 #include "base/arithmetic.h"
 #include "hlo/rules.h"
 
-static const Shape scalar_pred = {.type = TYPE_PRED, .element_count = 1, .leaf_count = 1};
-
 // The sizes that the window leaves of `dims`.
 static Dims slide_window(const Instruction *op, Dims dims) {
   Context *context = context_of(op);
@@ -157,7 +155,7 @@ const Shape *infer_select_and_scatter(const Instruction *op) {
   require_operand(op, 1, "the source", type_of(operand), slide_window(op, dims_of(operand)));
   require_operand(op, 2, "the initial value", type_of(operand), NO_DIMS);
   require_scalar_parameters(op, op->called.at[SELECT_FUNCTION], 2, 1, 1);
-  require_result(op, op->called.at[SELECT_FUNCTION], &scalar_pred);
+  require_predicate(op, op->called.at[SELECT_FUNCTION]);
   require_combiner(op, op->called.at[SCATTER_FUNCTION], 1);
   return operand->shape;
 }
@@ -182,7 +180,7 @@ const Shape *infer_sort(const Instruction *op) {
   require_same_dims(op, 0, count);
   require_axis(op, "the dimension", op->attributes.number, rank_of(operand_of(op, 0)));
   require_scalar_parameters(op, op->called.at[0], 2 * count, 2, count);
-  require_result(op, op->called.at[0], &scalar_pred);
+  require_predicate(op, op->called.at[0]);
   return rule_array_per_operand(op, count, dims_of(operand_of(op, 0)));
 }
 
@@ -193,6 +191,8 @@ const Shape *infer_topk(const Instruction *op) {
   RULE(op, !type_is_complex(type_of(operand)), "complex numbers have no order");
   RULE(op, dims.count > 0 && k >= 0 && k <= dims.at[dims.count - 1],
        "the last axis of %s does not have k=%" PRId64 " elements", rule_shape_text(operand), k);
+  RULE(op, dims.at[dims.count - 1] <= INT32_MAX, "the last axis of %s is too long for s32 indices",
+       rule_shape_text(operand));
   dims.at[dims.count - 1] = k;
   const Shape *members[] = {rule_array(op, type_of(operand), dims), rule_array(op, TYPE_S32, dims)};
   return shape_tuple(context_of(op), members, 2);

@@ -53,10 +53,6 @@ static void verify_instructions(Context *context, InstructionList instructions) 
                instruction_name(culprit), culprit->parent->name);
 }
 
-void instruction_verify(const Instruction *instruction) {
-  verify_instructions(context_of(instruction), LIST((Instruction *)instruction));
-}
-
 static void verify_computation(Context *context, const Computation *computation) {
   REQUIRE(context, computation->root, "computation '%s' has no root", computation->name);
   REQUIRE(context, computation->root->parent == computation,

@@ -9,7 +9,4 @@
 // cycle. It leaves the module as it was, and does not need it to have been refreshed.
 void module_verify(const Module *module);
 
-// The same for the op's rules and shape of one instruction.
-void instruction_verify(const Instruction *instruction);
-
 #endif

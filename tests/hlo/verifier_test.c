@@ -14,10 +14,6 @@ static void verify(void *module) {
   module_verify(module);
 }
 
-static void verify_one(void *instruction) {
-  instruction_verify(instruction);
-}
-
 START_TEST(a_wrong_shape_is_placed_and_named) {
   Module *module = sample();
   Instruction *b = test_find(module, "b");
@@ -25,7 +21,6 @@ START_TEST(a_wrong_shape_is_placed_and_named) {
   test_expect_failure(verify, module,
                       "test.hlo:3:7: error: negate: its shape must be f32[2], not f32[] "
                       "(instruction 'b' of computation 'inner')");
-  test_expect_failure(verify_one, b, "instruction 'b'");
 }
 END_TEST
 

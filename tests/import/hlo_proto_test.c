@@ -103,6 +103,37 @@ START_TEST(collectives_need_one_device) {
   test_expect_module(import(snapshot), "x = f32[] parameter(0) y = copy(x)");
   group->replica_ids[0] = 1;
   test_expect_failure(import_message, snapshot, "several devices");
+  op->n_replica_groups = 0;
+  op->iota_collective_device_list = CREATE(test_context(), iota_replica_groups);
+  op->iota_collective_device_list->num_devices_per_group = 2;
+  test_expect_failure(import_message, snapshot, "several devices");
+  op->iota_collective_device_list->num_devices_per_group = 1;
+  Hlo__MeshAxis *axis = CREATE(test_context(), mesh_axis);
+  op->mesh_axes_replica_group_list = CREATE(test_context(), mesh_replica_groups);
+  Hlo__Mesh *mesh = op->mesh_axes_replica_group_list->mesh = CREATE(test_context(), mesh);
+  mesh->axes = &axis;
+  mesh->n_axes = 1;
+  axis->size = 1;
+  test_expect_module(import(snapshot), "x = f32[] parameter(0) y = copy(x)");
+  axis->size = 2;
+  test_expect_failure(import_message, snapshot, "several devices");
+}
+END_TEST
+
+START_TEST(unknown_values_are_not_taken_for_defaults) {
+  Hlo__Snapshot *snapshot = snapshot_of("x = f32[] parameter(0) y = compare(x, x), direction=LT");
+  last_instruction(snapshot)->comparison_type = string_copy(test_context(), "WEAKORDER");
+  test_expect_failure(import_message, snapshot, "WEAKORDER is not supported");
+  snapshot = snapshot_of("x = f32[1,1] parameter(0) y = convolution(x, x), dim_labels=bf_io->bf");
+  last_instruction(snapshot)->feature_group_count = -1;
+  test_expect_failure(import_message, snapshot, "a group count");
+}
+END_TEST
+
+START_TEST(a_huge_constant_needs_its_values) {
+  Hlo__Snapshot *snapshot = snapshot_of("x = f32[1] constant({1})");
+  last_instruction(snapshot)->literal->shape->dimensions[0] = (int64_t)1 << 37;
+  test_expect_failure(import_message, snapshot, "has 1 values");
 }
 END_TEST
 
@@ -135,6 +166,7 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("hlo_proto", ONCE(every_op_survives_in_each_wrapping), ONCE(reads_the_wire_format),
                ONCE(a_while_lists_its_body_first), ONCE(literals_and_bitcasts_follow_their_layouts),
-               ONCE(collectives_need_one_device), ONCE(bad_modules_are_rejected),
+               ONCE(collectives_need_one_device), ONCE(unknown_values_are_not_taken_for_defaults),
+               ONCE(a_huge_constant_needs_its_values), ONCE(bad_modules_are_rejected),
                ONCE(a_file_that_is_cut_short_is_rejected));
 }

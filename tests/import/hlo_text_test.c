@@ -19,7 +19,7 @@ typedef struct Row {
 
 // Each text, and a plain one that means the same.
 static const Row spellings[] = {
-    {"\xEF\xBB\xBFHloModule m, entry_computation_layout={(f32[2]{0}, "
+    {"HloModule m, entry_computation_layout={(f32[2]{0}, "
      "/*index=1*/s32[])->f32[2]{0}}, "
      "input_output_alias={ {}: (0, {}, may-alias) }, frontend_attributes={a=\"}\"}\r\n\r\n"
      "FileNames\r\n1 \"a.py\"\r\n\r\nFunctionNames\r\n1 \"f\"\r\n\r\nFileLocations\r\n"
@@ -68,6 +68,13 @@ static const Row spellings[] = {
     {X "y = f32[] custom-call(x), custom_call_target=\"\\x66\\157\", backend_config={a = 1 : i8}, "
        "api_version=API_VERSION_TYPED_FFI, output_to_operand_aliasing={{}: (0, {})}",
      X "y = f32[] custom-call(x), custom_call_target=\"fo\", backend_config=\"{a = 1 : i8}\""},
+    {X "y = sort(x), dimensions={-1}", X "y = sort(x), dimensions={0}"},
+    {X "y = compare(x, x), direction=LT, order=TOTAL",
+     X "y = compare(x, x), direction=LT, type=TOTALORDER"},
+    {X "y = compare(x, x), direction=LT, order=PARTIAL", X "y = compare(x, x), direction=LT"},
+    {"b = s8[] parameter(0) y = pred[] bitcast-convert(b)",
+     "b = s8[] parameter(0) y = pred[] convert(u8[] bitcast-convert(b))"},
+    {X "y = abs(x), sharding={ /* } */ maximal // \" }\n device=0}", X "y = abs(x)"},
     {X "y = topk(x), k=1", X "y = topk(x), k=1, largest=true"},
 };
 
@@ -102,8 +109,6 @@ static const Row errors[] = {
      "  y = f32[] add(x, z)\n                   ^"},
     {"", "expected a computation, but the text ends"},
     {"\x01\x02", "is this a text file?"},
-    {"\xFF\xFEH", "UTF-16"},
-    {"module @m {}", "this is MLIR"},
     {"main { }", "is empty"},
     {"main { " X, "the text ends"},
     {"main { /* " X "}", "comment never ends"},
@@ -122,6 +127,13 @@ static const Row errors[] = {
     {X "y = reverse(x)", "needs the attribute 'dimensions'"},
     {X "y = reverse(x), dimensions={}, dimensions={}", "given twice"},
     {X "y = compare(x, x), direction=LESS", "one of EQ, NE, LT"},
+    {X "y = compare(x, x), direction=LT, order=WEAK", "order WEAK is not supported"},
+    {X "y = compare(x, x), direction=LT, order=TOTAL, type=FLOAT", "a type or an order"},
+    {"i = s8[] parameter(0) y = compare(i, i), direction=LT, type=UNSIGNED", "does not suit s8"},
+    {X "y = reduce-window(x, x), window={size=1 pad=0_0_1}", "no interior padding"},
+    {"x = f32[] parameter(1000000)", "no gaps"},
+    {"x = s8[3000000000] parameter(0) y = topk(x), k=1", "too long for s32 indices"},
+    {"x = s8[3000000000] parameter(0) y = get-dimension-size(x), dimensions={0}", "fit in s32"},
     {X "y = call(x), to_apply=f", "no computation 'f'"},
     {X "y = abs(x), metadata={op_name=\"a\\q\"}", "unknown escape"},
     {X "y = abs(x), metadata={op_name=\"a\\\"}", "string never ends"},
@@ -169,6 +181,16 @@ START_TEST(nesting_is_bounded) {
 }
 END_TEST
 
+START_TEST(tuples_cannot_double_for_long) {
+  Text text = {.context = test_context()};
+  text_append(&text, "t0 = f32[] parameter(0)\n");
+  for (int i = 0; i < 18; i++) {
+    text_printf(&text, "t%d = tuple(t%d, t%d)\n", i + 1, i, i);
+  }
+  test_parse_fails(test_context(), text_string(&text), "over 16 times the file's size");
+}
+END_TEST
+
 START_TEST(op_names_are_kept) {
   const Module *module = test_parse(test_context(), X ", metadata={op_name=\"dense/bias\"}");
   ck_assert_str_eq(module->entry->root->place.name, "dense/bias");
@@ -204,6 +226,6 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("hlo_text", EACH(spellings_agree, spellings),
                EACH(bitcasts_follow_the_layouts, bitcasts), EACH(errors_name_the_cause, errors),
-               EACH(nesting_is_bounded, nestings), ONCE(op_names_are_kept),
-               ONCE(numbers_ignore_the_locale));
+               EACH(nesting_is_bounded, nestings), ONCE(tuples_cannot_double_for_long),
+               ONCE(op_names_are_kept), ONCE(numbers_ignore_the_locale));
 }

@@ -6,11 +6,13 @@
 #include "hlo/evaluator.h"
 #include "hlo/printer.h"
 #include "support/hlo.h"
+#include "support/seed.h"
 #include "support/test.h"
 
 static Module *import(const char *text) {
   Source *source = NEW(test_context(), Source);
   *source = (Source){"test.mlir", text, strlen(text)};
+  seed_save(test_context(), "stablehlo", (Bytes){text, source->size});
   return stablehlo_import(test_context(), source);
 }
 
@@ -40,6 +42,7 @@ static char *program(const Row *row) {
       "  %%b = stablehlo.negate %%a : !s\n  return %%a, %%b : !s, !s\n}\n"
       "func.func private @forever() {\n  call @forever() : () -> ()\n  return\n}\n"
       "func.func private @declared(!s) -> !s\n"
+      "#name = loc(\"n\")\n#loop = loc(#loop)\n"
       "{-# dialect_resources: { builtin: { blob: \"0x040000000700000008000000\" } } #-}",
       row->type, row->ops, row->type);
 }
@@ -172,6 +175,30 @@ static const Row values[] = {
      "!v", "{-3, -1, -2}"},
     {"%r = stablehlo.custom_call @mhlo.erf(%f) {mhlo.attributes = {}} : (!f) -> !f", "!f",
      "{-0, 1}"},
+    {"%q, %r = stablehlo.custom_call @mhlo.topk(%v) {mhlo.attributes = {k = 1, largest = false}} "
+     ": (!v) -> (tensor<1xi32>, tensor<1xi32>)",
+     "tensor<1xi32>", "{1}"},
+    {"%r = stablehlo.custom_call @mhlo.sinh(%f) : (!f) -> !f", "!f", "{-0, inf}"},
+    {"%b = stablehlo.constant dense<131> : tensor<ui8> %r = stablehlo.bitcast_convert %b : "
+     "(tensor<ui8>) -> tensor<8xi1>",
+     "tensor<8xi1>", "{true, true, false, false, false, false, false, true}"},
+    {"%b = stablehlo.constant dense<\"0x003C\"> : tensor<16xi1> %r = stablehlo.bitcast_convert %b "
+     ": "
+     "(tensor<16xi1>) -> tensor<f16>",
+     "tensor<f16>", "1"},
+    {"%r = stablehlo.convolution(%m, %m) {dimension_numbers = #stablehlo.conv<raw "
+     "input_batch_dimension = 1, input_feature_dimension = 0, kernel_input_feature_dimension = 0, "
+     "kernel_output_feature_dimension = 1, output_batch_dimension = 0, output_feature_dimension = "
+     "1>} : (!m, !m) -> !m",
+     "!m", "{{10, 14}, {14, 20}}"},
+    {"%r = \"stablehlo.reduce_window\"(%v, %zero) <{window_dimensions = array<i64: 2>, "
+     "window_strides = array<i64>}> (" ADD("!s") ") : (!v, !s) -> tensor<2xi32>",
+     "tensor<2xi32>", "{4, 3}"},
+    {"%r = stablehlo.iota dim = 0x1 : !m", "!m", "{{0, 1}, {0, 1}}"},
+    {"%r = stablehlo.constant dense<[1, // > \"\n 2, 3]> : !v", "!v", "{1, 2, 3}"},
+    {"%a = stablehlo.constant dense_resource<blob> : tensor<2xi32> "
+     "%r = stablehlo.constant dense_resource<blob> : tensor<2x1xi32>",
+     "tensor<2x1xi32>", "{{7}, {8}}"},
     {"%q, %r = chlo.top_k(%v, k = 2) : !v -> (tensor<2xi32>, tensor<2xi32>)", "tensor<2xi32>",
      "{0, 2}"},
     {"%r = chlo.square %v : !v -> !v", "!v", "{9, 1, 4}"},
@@ -244,6 +271,26 @@ static const Row errors[] = {
     {"%r = stablehlo.reverse %v, dims = 0 : !v", "!v", "expected a list of integers"},
     {"%r = stablehlo.compare XX, %v, %v : (!v, !v) -> !v", "!v", "a value such as EQ"},
     {"%r = stablehlo.abs %v -> !v", "!v", "expected a number, but found '-'"},
+    {"%r = stablehlo.iota dim = 0z : !v", "!v", "expected an integer, but found '0z'"},
+    {"%r = stablehlo.abs %v, saturate = true : !v", "!v", "abs has no attribute 'saturate'"},
+    {"%r = \"stablehlo.sort\"(%v) <{axis = 0}> (" GREATER ") : (!v) -> !v", "!v",
+     "no attribute 'axis'"},
+    {"%r = stablehlo.dot_general %m, %m {n = #stablehlo.dot<ragged = [0]>} : (!m, !m) -> "
+     "tensor<2x2x2x2xi32>",
+     "tensor<2x2x2x2xi32>", "no attribute 'ragged'"},
+    {"%r = stablehlo.convolution(%m, %m) dim_numbers = [b, q]x[i, o]->[b, f] : (!m, !m) -> !m",
+     "!m", "expected a value such as b"},
+    {"%r = stablehlo.compare LT, %v, %v, UNSIGNED : (!v, !v) -> tensor<3xi1>", "tensor<3xi1>",
+     "UNSIGNED does not suit s32"},
+    {"%r = \"stablehlo.if\"(%one) ({ stablehlo.return %one : !s }) : (!s) -> !s", "!s",
+     "must be pred[]"},
+    {"%r = mhlo.bitcast %m {result_layout = dense<[0, 1]> : tensor<2xindex>} : (!m) -> !m", "!m",
+     "bitcast cannot come here"},
+    {"%b = stablehlo.constant dense<true> : tensor<4xi1> %r = stablehlo.bitcast_convert %b : "
+     "(tensor<4xi1>) -> !s",
+     "!s", "must have size 32"},
+    {"stablehlo.abs %v : () %r = stablehlo.abs %v : !v", "!v", "its shape must be s32[3], not ()"},
+    {"%r = stablehlo.collective-permute %v : !v", "!v", "unknown op"},
     {"%r = tf.Relu %v : !v", "!v", "unsupported op 'tf.Relu'"},
     {"%r = chlo.lgamma %v : !v -> !v", "!v", "not defined on s32"},
     {"%r = chlo.square %v : !v -> !m", "!m", "its type must be s32[3]"},
@@ -279,8 +326,6 @@ START_TEST(errors_name_the_cause) {
 END_TEST
 
 static const char *const bad_files[][2] = {
-    {"ML\xEFR\x0D", "as_text(debug_info=True)"},
-    {"HloModule m", "this is HLO text"},
     {"", "no function @main"},
     {"module {} module {}", "one module"},
     {"func.func @f() { return } func.func @f() { return }", "@f is already defined"},
@@ -307,6 +352,69 @@ START_TEST(nesting_is_bounded) {
 }
 END_TEST
 
+static const char *canonical_text(const char *text) {
+  Text canonical = {.context = test_context()};
+  module_print(&canonical, import(text), (PrintOptions){.canonical = true});
+  return text_string(&canonical);
+}
+
+// Takes the text before `mark`, or all of it, off the front.
+static const char *take_until(const char **text, const char *mark) {
+  const char *start = *text;
+  const char *end = strstr(start, mark);
+  *text = end ? end + 1 : "";
+  return string_from_bytes(test_context(), start, end ? (size_t)(end - start) : strlen(start));
+}
+
+START_TEST(both_forms_give_the_same_module) {
+  const char *rest = file_read(test_context(), "tests/import/samples/both_forms.txt").data;
+  take_until(&rest, "\n// ----");
+  ck_assert(*rest);
+  while (*rest) {
+    const char *pretty = take_until(&rest, "\n// -- generic");
+    const char *generic = take_until(&rest, "\n// ----");
+    ck_assert_str_eq(canonical_text(pretty), canonical_text(generic));
+  }
+}
+END_TEST
+
+START_TEST(types_cannot_double_for_long) {
+  Text text = {.context = test_context()};
+  text_append(&text, "!t0 = tensor<f32>\n");
+  for (int i = 0; i < 18; i++) {
+    text_printf(&text, "!t%d = tuple<!t%d, !t%d>\n", i + 1, i, i);
+  }
+  test_expect_failure(import_text, text.data, "over 16 times the file's size");
+}
+END_TEST
+
+START_TEST(a_long_alias_cannot_be_used_without_end) {
+  Text text = {.context = test_context()};
+  text_printf(&text, "#long = \"%10000s\"\n", "");
+  for (int i = 0; i < 100; i++) {
+    text_append(&text, "#again = #long\n");
+  }
+  test_expect_failure(import_text, text.data, "over 16 times the file's size");
+}
+END_TEST
+
+START_TEST(splats_resources_and_names_are_stored_once) {
+  const Module *module = import(
+      program(&(Row){"%a = stablehlo.constant dense_resource<blob> : tensor<2xi32> loc(#loop) "
+                     "%b = stablehlo.constant dense_resource<blob> : tensor<1x2xi32> loc(#name) "
+                     "%r = stablehlo.constant dense<1.0> : tensor<100000000000xf32> loc(#name)",
+                     "tensor<100000000000xf32>", NULL}));
+  const Instruction *splat = operand_of(module->entry->root, 0);
+  const Instruction *b = module->entry->instructions.at[module->entry->instructions.count - 1];
+  const Instruction *a = module->entry->instructions.at[module->entry->instructions.count - 2];
+  ck_assert_int_eq(splat->opcode, OP_BROADCAST);
+  ck_assert_ptr_eq(a->attributes.literal->data, b->attributes.literal->data);
+  ck_assert_ptr_null(a->place.name);
+  ck_assert_str_eq(b->place.name, "n");
+  ck_assert_ptr_eq(b->place.name, splat->place.name);
+}
+END_TEST
+
 START_TEST(names_come_from_locations_and_result_info) {
   const Module *module =
       import(file_read(test_context(), "tests/import/samples/every_op.mlir").data);
@@ -324,7 +432,7 @@ END_TEST
 
 START_TEST(reads_a_generic_module_with_tuples) {
   const Module *module =
-      import("\xEF\xBB\xBF\"builtin.module\"() <{sym_name = \"m\"}> ({\r\n"
+      import("\"builtin.module\"() <{sym_name = \"m\"}> ({\r\n"
              "\"func.func\"() <{function_type = (tuple<tensor<f32>, tensor<i1>>) -> tensor<f32>, "
              "res_attrs = [{jax.result_info = \"y\"}], sym_name = \"step\"}> ({\r\n"
              "^bb0(%t: tuple<tensor<f32>, tensor<i1>> loc(\"caf\\C3\\A9\")): // a comment\r\n"
@@ -339,9 +447,11 @@ START_TEST(reads_a_generic_module_with_tuples) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("stablehlo", EACH(ops_give_their_values, values),
-               EACH(attributes_carry_over, translations), EACH(errors_name_the_cause, errors),
-               EACH(bad_files_are_rejected, bad_files), EACH(nesting_is_bounded, nestings),
-               ONCE(names_come_from_locations_and_result_info),
-               ONCE(reads_a_generic_module_with_tuples));
+  return SUITE(
+      "stablehlo", EACH(ops_give_their_values, values), EACH(attributes_carry_over, translations),
+      EACH(errors_name_the_cause, errors), EACH(bad_files_are_rejected, bad_files),
+      EACH(nesting_is_bounded, nestings), ONCE(both_forms_give_the_same_module),
+      ONCE(types_cannot_double_for_long), ONCE(a_long_alias_cannot_be_used_without_end),
+      ONCE(splats_resources_and_names_are_stored_once),
+      ONCE(names_come_from_locations_and_result_info), ONCE(reads_a_generic_module_with_tuples));
 }

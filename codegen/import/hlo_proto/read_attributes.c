@@ -1,5 +1,4 @@
 // An instruction's attributes, from XLA's schema.
-#include "base/arithmetic.h"
 #include "import/hlo_proto/fields.h"
 
 static void read_window(Context *context, const Hlo__Window *proto, Window *window) {
@@ -40,6 +39,10 @@ static DotAxes read_dot(Context *context, const Hlo__DotDimensions *proto) {
 }
 
 // Files from before there were groups leave their counts at zero.
+static int64_t group_count(int64_t stored) {
+  return stored == 0 ? 1 : stored;
+}
+
 static ConvolutionAxes read_convolution(Context *context, const Hlo__Instruction *proto) {
   const Hlo__ConvolutionDimensions *axes = proto->convolution_dimension_numbers;
   REQUIRE(context, axes, "convolution: it has no dimension numbers");
@@ -52,8 +55,8 @@ static ConvolutionAxes read_convolution(Context *context, const Hlo__Instruction
                            .output_batch = axes->output_batch_dimension,
                            .output_feature = axes->output_feature_dimension,
                            .output_spatial = READ_DIMS(context, axes, output_spatial_dimensions),
-                           .feature_group_count = maximum(proto->feature_group_count, 1),
-                           .batch_group_count = maximum(proto->batch_group_count, 1)};
+                           .feature_group_count = group_count(proto->feature_group_count),
+                           .batch_group_count = group_count(proto->batch_group_count)};
 }
 
 static IndexingAxes read_indexing(Context *context, const Hlo__IndexingDimensions *proto) {
@@ -81,12 +84,11 @@ static void read_triangular_solve(Context *context, const Hlo__TriangularSolveOp
   attributes->transpose_a = read_enum(context, "transpose_a", proto->transpose_a, 1, 3);
 }
 
-static void read_comparison(Context *context, const Hlo__Instruction *proto,
-                            Attributes *attributes) {
+static void read_comparison(Context *context, const Hlo__Instruction *proto, XlaOp *op) {
   int direction = word_position(comparison_words, proto->comparison_direction);
   REQUIRE(context, direction >= 0, "compare: '%s' is not a direction", proto->comparison_direction);
-  attributes->comparison = (Comparison)direction;
-  attributes->total_order = string_equal(proto->comparison_type, "TOTALORDER");
+  op->attributes.plain.comparison = (Comparison)direction;
+  op->comparison_type = *proto->comparison_type ? proto->comparison_type : NULL;
 }
 
 static bool groups_span_devices(Hlo__ReplicaGroup *const *groups, size_t count) {
@@ -99,12 +101,26 @@ static bool groups_span_devices(Hlo__ReplicaGroup *const *groups, size_t count) 
   return spans;
 }
 
+static bool grid_spans_devices(const Hlo__IotaReplicaGroups *grid) {
+  return grid && (grid->num_replica_groups > 1 || grid->num_devices_per_group > 1);
+}
+
+static bool mesh_spans_devices(const Hlo__MeshReplicaGroups *groups) {
+  bool spans = false;
+  for (size_t i = 0; groups && groups->mesh && i < groups->mesh->n_axes; i++) {
+    spans |= groups->mesh->axes[i]->size > 1;
+  }
+  return spans;
+}
+
+// XLA has had several ways to list the devices.
 static void read_devices(const Hlo__Instruction *proto, XlaOp *op) {
   const Hlo__CollectiveDeviceList *list = proto->collective_device_list;
-  const Hlo__IotaReplicaGroups *grid = list ? list->iota_replica_group_list : NULL;
   op->spans_devices = groups_span_devices(proto->replica_groups, proto->n_replica_groups) ||
                       (list && groups_span_devices(list->replica_groups, list->n_replica_groups)) ||
-                      (grid && (grid->num_replica_groups > 1 || grid->num_devices_per_group > 1));
+                      (list && grid_spans_devices(list->iota_replica_group_list)) ||
+                      grid_spans_devices(proto->iota_collective_device_list) ||
+                      mesh_spans_devices(proto->mesh_axes_replica_group_list);
   for (size_t i = 0; i < proto->n_source_target_pairs; i++) {
     const Hlo__SourceTarget *pair = proto->source_target_pairs[i];
     op->spans_devices |= pair->source != 0 || pair->target != 0;
@@ -128,14 +144,14 @@ void attributes_from_proto(Context *context, const Hlo__Instruction *proto, Opco
     plain->lower = proto->cholesky_options && proto->cholesky_options->lower;
     break;
   case OP_COMPARE:
-    read_comparison(context, proto, plain);
+    read_comparison(context, proto, op);
     break;
   case OP_CONCATENATE:
   case OP_IOTA:
   case OP_SORT:
     REQUIRE(context, proto->n_dimensions == 1, "%s: it needs one dimension", op->name);
     plain->number = proto->dimensions[0];
-    plain->is_stable = proto->is_stable;
+    plain->is_stable = opcode == OP_SORT && proto->is_stable;
     break;
   case OP_CONVOLUTION:
     flat->convolution = read_convolution(context, proto);

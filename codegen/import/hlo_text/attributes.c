@@ -131,26 +131,31 @@ static Window parse_window(Scanner *scanner) {
                                       "rhs_reversal", "pad",    NULL};
   static const AttributeSpec part = {.name = "a part of a window", .words = names};
   Window window = {0};
-  Dims *lists[] = {
-      &window.sizes,     &window.strides,     &window.base_dilations, &window.window_dilations,
-      &window.reversals, &window.padding_low, &window.padding_high};
+  const struct {
+    Dims *list;
+    int64_t usual;
+  } parts[] = {{&window.sizes, 1},          {&window.strides, 1},
+               {&window.base_dilations, 1}, {&window.window_dilations, 1},
+               {&window.reversals, 0},      {&window.padding_low, 0},
+               {&window.padding_high, 0}};
   scanner_expect(scanner, "{");
   while (!scanner_accept(scanner, "}")) {
-    Dims *list = lists[parse_enum(scanner, &part)];
+    const char *at = scanner->at;
+    Dims *list = parts[parse_enum(scanner, &part)].list;
     scanner_expect(scanner, "=");
     if (list == &window.padding_low) {
       Padding padding = parse_padding(scanner);
+      REQUIRE_AT(scanner, at, dims_equal(padding.interior, dims_filled(padding.low.count, 0)),
+                 "a window has no interior padding; use lhs_dilate");
       window.padding_low = padding.low;
       window.padding_high = padding.high;
     } else {
       *list = parse_product(scanner);
     }
   }
-  for (size_t i = 1; i < COUNT_OF(lists); i++) {
-    if (lists[i]->count == 0) {
-      *lists[i] = dims_filled(window.sizes.count, lists[i] == &window.strides ||
-                                                      lists[i] == &window.base_dilations ||
-                                                      lists[i] == &window.window_dilations);
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    if (parts[i].list->count == 0) {
+      *parts[i].list = dims_filled(window.sizes.count, parts[i].usual);
     }
   }
   return window;
@@ -187,11 +192,6 @@ static void parse_dim_labels(Scanner *scanner, ConvolutionAxes *axes) {
       parse_labels(scanner, "io", &axes->kernel_input_feature, &axes->kernel_output_feature);
   scanner_expect(scanner, "->");
   axes->output_spatial = parse_labels(scanner, "bf", &axes->output_batch, &axes->output_feature);
-}
-
-static bool parse_total_order(Scanner *scanner) {
-  static const char *const words[] = {"TOTALORDER", "FLOAT", "SIGNED", "UNSIGNED", NULL};
-  return parse_enum(scanner, &(AttributeSpec){.name = "type", .words = words}) == 0;
 }
 
 static void parse_field(Scanner *scanner, const AttributeSpec *spec, void *base) {
@@ -232,9 +232,6 @@ static void parse_field(Scanner *scanner, const AttributeSpec *spec, void *base)
     break;
   case ATTRIBUTE_DIM_LABELS:
     parse_dim_labels(scanner, field);
-    break;
-  case ATTRIBUTE_TOTAL_ORDER:
-    *(bool *)field = parse_total_order(scanner);
     break;
   case ATTRIBUTE_CONFIG:
     *(Bytes *)field =
@@ -287,6 +284,9 @@ static void parse_listed(HloParser *parser, const AttributeSpec *spec, XlaOp *op
     for (int i = 0; scanner_next_item(scanner, i, "}"); i++) {
       parse_callee_at(parser, op, i);
     }
+  } else if (spec->kind == ATTRIBUTE_TOTAL_ORDER) {
+    REQUIRE_AT(scanner, scanner->at, !op->comparison_type, "compare takes a type or an order");
+    op->comparison_type = scanner_word(scanner, "a type of comparison");
   } else if (spec->kind == ATTRIBUTE_KERNEL) {
     parse_kernel(scanner, &op->attributes);
   } else {

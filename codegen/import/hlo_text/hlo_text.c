@@ -58,7 +58,10 @@ static void parse_parentheses(HloParser *parser, Opcode opcode, XlaOp *op) {
   Scanner *scanner = &parser->scanner;
   scanner_expect(scanner, "(");
   if (opcode == OP_PARAMETER) {
+    // Room is made for all that come before it, and each of those needs text of its own.
     op->attributes.plain.number = scanner_integer(scanner);
+    REQUIRE(scanner->context, op->attributes.plain.number < (int64_t)scanner->source->size,
+            "parameters must be numbered from 0, with no gaps");
     scanner_expect(scanner, ")");
   } else if (opcode == OP_CONSTANT) {
     REQUIRE(scanner->context, op->shape, "constant: its shape must be given");
@@ -105,6 +108,7 @@ static Instruction *parse_operation(HloParser *parser) {
     op->operand_layout = map_get_pointer(&parser->layouts, op->operands.at[0]);
   }
   Instruction *value = xla_translate(parser->computation, op);
+  scanner_count_expansion(scanner, &parser->tuple_members, value->shape->node_count);
   value->control_predecessors = statement.control_predecessors;
   record_layout(parser, value, &layout);
   return value;
@@ -281,11 +285,6 @@ static void parse_computations(HloParser *parser) {
 }
 
 static const char *parse_module_name(Scanner *scanner) {
-  Scanner ahead = *scanner;
-  bool is_mlir = scanner_accept_word(&ahead, "module") && scanner_peek(&ahead) != '(';
-  REQUIRE_AT(scanner, scanner->at,
-             !is_mlir && !scanner_sees(scanner, "#loc") && !scanner_sees(scanner, "func.func "),
-             "this is MLIR, not HLO text; name the file *.mlir");
   if (!scanner_accept_word(scanner, "HloModule")) {
     return "module";
   }

@@ -12,6 +12,7 @@ typedef struct HloParser {
   Map computations; // by name
   Map layouts;      // of instructions, by address, where it is not row-major
   bool spans_devices;
+  int64_t tuple_members; // in the shapes of all the instructions so far
 
   Computation *computation; // the one that is being read
   Map *values;              // its instructions, by name

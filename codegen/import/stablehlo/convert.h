@@ -12,7 +12,6 @@ typedef struct Converter {
   Module *module;
   Map functions;    // their ops, by name
   Map computations; // of the functions that have been converted, by op
-  Map literals;     // of the constants that have been read, by attribute
   bool spans_devices;
   int depth; // of regions and calls
 } Converter;
@@ -21,11 +20,13 @@ typedef struct Converter {
 typedef struct Frame {
   Converter *converter;
   Context *context; // the module's
+  Context *scratch; // holds the frame itself, until frame_finish
   Computation *computation;
   Map values; // the instruction for each MlirValue
 
   const MlirOp *op;
   const struct OpRule *rule;
+  StringList *found; // the names of the attributes that its conversion has found
   XlaOp xla; // its operands, and its shape: that of its one result, or else a tuple of them all
 } Frame;
 
@@ -44,6 +45,7 @@ typedef struct OpRule {
 // ---- regions.c
 
 Frame *frame_create(Converter *converter, const char *name);
+Computation *frame_finish(Frame *frame, Instruction *root);
 
 // Converts the ops of a region whose arguments are `arguments`. Returns what it returns.
 InstructionList frame_run(Frame *frame, const MlirRegion *region, InstructionList arguments);
@@ -65,6 +67,9 @@ Conversion convert_call, convert_inline_region, convert_while, convert_branches;
 // `find` gives NULL.
 const MlirAttribute *find_attribute(const Frame *frame, const char *name, const char *pretty);
 const MlirAttribute *need_attribute(const Frame *frame, const char *name, const char *pretty);
+
+// Fails if the op has an attribute of its own that was never looked for, and is not a known hint.
+void check_attributes_were_read(const Frame *frame);
 
 // These fail on an attribute of another kind. One that is NULL gives `absent`.
 int64_t read_integer(const Frame *frame, const MlirAttribute *attribute, int64_t absent);

@@ -48,34 +48,32 @@ static const Literal *read_hex(Module *module, const HexString *hex, const Shape
   return literal;
 }
 
-static const Literal *read_resource(const MlirParser *parser, Module *module,
-                                    const MlirAttribute *attribute) {
-  Scanner scanner = parser->scanner;
+// Where the string of a resource is.
+static const char *find_resource(MlirParser *parser, const MlirAttribute *attribute) {
   const char *at = map_get_string(&parser->resources, attribute->word.data);
-  REQUIRE_AT(&scanner, attribute->at, at,
+  REQUIRE_AT(&parser->scanner, attribute->at, at,
              "the values of this constant, the resource '%s', were left out, so the weights are "
              "not in the file. Export it with lower(...).as_text(), or print it without "
              "large_elements_limit, --mlir-elide-elementsattrs-if-larger and "
              "--mlir-elide-resource-strings-if-larger",
              attribute->word.data);
-  scanner = scanner_at(&scanner, at);
+  return at;
+}
+
+static const Literal *read_resource(const MlirParser *parser, Module *module, const char *at,
+                                    const Shape *shape) {
+  Scanner scanner = scanner_at(&parser->scanner, at);
   HexString hex = take_hex_string(&scanner);
   REQUIRE_AT(&scanner, at, hex.size >= RESOURCE_HEADER_BYTES, "this resource has no alignment");
   hex.digits += (ptrdiff_t)2 * RESOURCE_HEADER_BYTES;
   hex.size -= RESOURCE_HEADER_BYTES;
-  return read_hex(module, &hex, attribute->shape);
+  return read_hex(module, &hex, shape);
 }
 
-const Literal *mlir_read_dense(const MlirParser *parser, Module *module,
-                               const MlirAttribute *attribute) {
-  if (attribute->kind == MLIR_RESOURCE) {
-    return read_resource(parser, module, attribute);
-  }
+static const Literal *read_inline(const MlirParser *parser, Module *module,
+                                  const MlirAttribute *attribute) {
   Scanner scanner = scanner_at(&parser->scanner, attribute->at);
   const Shape *shape = attribute->shape;
-  if (attribute->kind != MLIR_DENSE) {
-    scanner_expected(&scanner, "dense<...> with all its values");
-  }
   scanner_expect(&scanner, "dense");
   scanner_expect(&scanner, "<");
   if (scanner_peek(&scanner) == '"') {
@@ -93,4 +91,25 @@ const Literal *mlir_read_dense(const MlirParser *parser, Module *module,
   scanner_array(&scanner, literal);
   scanner_expect(&scanner, ">");
   return literal;
+}
+
+const Literal *mlir_read_dense(MlirParser *parser, Module *module, const MlirAttribute *attribute) {
+  const Shape *shape = attribute->shape;
+  if (!shape) {
+    Scanner scanner = scanner_at(&parser->scanner, attribute->at);
+    scanner_expected(&scanner, "dense<...> with all its values");
+  }
+  bool is_resource = attribute->kind == MLIR_RESOURCE;
+  const char *at = is_resource ? find_resource(parser, attribute) : attribute->at;
+  int64_t key[] = {at - parser->scanner.source->text, shape->type, shape->element_count};
+  const Literal *literal = map_get(&parser->literals, key, sizeof key);
+  if (!literal) {
+    literal = is_resource ? read_resource(parser, module, at, shape)
+                          : read_inline(parser, module, attribute);
+    map_put(parser->scanner.context, &parser->literals, key, sizeof key, (void *)literal);
+  }
+  if (shape_is_scalar(literal->shape) || shape_equal(literal->shape, shape)) {
+    return literal;
+  }
+  return context_copy(module->context, &(Literal){shape, literal->data, NULL}, 1, sizeof *literal);
 }

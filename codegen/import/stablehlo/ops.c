@@ -115,15 +115,51 @@ static Instruction *convert_barrier(Frame *frame) {
 
 // ---- Arithmetic
 
+// The pretty form gives the direction bare, and then perhaps the type.
 Instruction *convert_compare(Frame *frame) {
-  for (int i = 0; i < frame->op->attributes.count; i++) {
-    const MlirAttribute *attribute = frame->op->attributes.at[i];
-    bool is_type = !*attribute->name || string_equal(attribute->name, "compare_type");
-    if (is_type && string_equal(read_word(frame, attribute), "TOTALORDER")) {
-      frame->xla.attributes.plain.total_order = true;
-    }
-  }
+  MlirAttributes all = frame->op->attributes;
+  const MlirAttribute *type = find_attribute(frame, "compare_type", NULL);
+  type = all.count > 1 && !*all.at[1]->name ? all.at[1] : type;
+  frame->xla.comparison_type = type ? read_word(frame, type) : NULL;
   return translate(frame);
+}
+
+// The bits of each of the last axis's preds, least significant first, as one unsigned integer.
+static Instruction *pack_bits(Instruction *bits, ElementType type) {
+  int axis = rank_of(bits) - 1;
+  Instruction *positions = build_iota(bits->parent, type, dims_of(bits), axis);
+  return build_reduce_by(OP_OR, build_binary(OP_SHIFT_LEFT, build_convert(bits, type), positions),
+                         DIMS(axis));
+}
+
+static Instruction *unpack_bits(Instruction *word) {
+  int rank = rank_of(word);
+  Dims dims = dims_insert(context_of(word), dims_of(word), rank, 8LL * type_size(type_of(word)));
+  Instruction *shifted =
+      build_binary(OP_SHIFT_RIGHT_LOGICAL, build_broadcast(word, dims, dims_range(0, rank)),
+                   build_iota(word->parent, type_of(word), dims, rank));
+  return build_convert(build_binary(OP_AND, shifted, build_like(shifted, 1)), TYPE_PRED);
+}
+
+// Here an i1 is one bit, where in HLO a pred is a byte.
+static Instruction *convert_bitcast(Frame *frame) {
+  require_arrays(frame, 1);
+  Instruction *operand = frame->xla.operands.at[0];
+  ElementType from = type_of(operand);
+  const Shape *to = result_array(frame);
+  if ((from == TYPE_PRED) == (to->type == TYPE_PRED) || rank_of(operand) == to->dims.count) {
+    return translate(frame);
+  }
+  ElementType wide = from == TYPE_PRED ? to->type : from;
+  REQUIRE(frame->context, !type_is_complex(wide), "bitcast_convert: i1 and complex do not mix");
+  ElementType word = type_integer_of_size(type_size(wide), false);
+  if (to->type == TYPE_PRED) {
+    return unpack_bits(build_bitcast_convert(operand, word));
+  }
+  int bits = 8 * type_size(wide);
+  REQUIRE(frame->context, rank_of(operand) > 0 && size_of(operand, rank_of(operand) - 1) == bits,
+          "bitcast_convert: the last axis must have size %d to make %s", bits, type_name(wide));
+  return build_bitcast_convert(pack_bits(operand, word), wide);
 }
 
 static int read_bit_count(const Frame *frame, int64_t count) {
@@ -176,20 +212,21 @@ static Instruction *convert_dot(Frame *frame) {
 static Instruction *convert_convolution(Frame *frame) {
   keep_operands(frame, 2, is_dynamic(frame) ? 3 : 2);
   read_convolution_axes(frame);
+  read_plain_attributes(frame);
   const Instruction *kernel = frame->xla.operands.at[1];
   Dims spatial = frame->xla.attributes.convolution.kernel_spatial;
   REQUIRE(frame->context, dims_are_axes(spatial, rank_of(kernel)),
           "convolution: the kernel's labels do not match %s",
           shape_string(frame->context, kernel->shape));
   Dims sizes = dims_select(dims_of(kernel), spatial);
+  const MlirAttribute *padding = find_attribute(frame, "padding", "pad");
+  frame->xla.attributes.window =
+      read_window(frame, sizes, is_dynamic(frame) ? constant_operand(frame, 2) : padding);
   if (dims_contain(sizes, 0)) { // a sum of nothing, which HLO has no window for
     const Shape *shape = result_array(frame);
     return build_filled(frame->computation, shape->type, shape->dims, 0);
   }
-  const MlirAttribute *padding =
-      is_dynamic(frame) ? constant_operand(frame, 2) : find_attribute(frame, "padding", "pad");
-  frame->xla.attributes.window = read_window(frame, sizes, padding);
-  return translate(frame);
+  return xla_translate(frame->computation, &frame->xla);
 }
 
 // ---- Ops with regions
@@ -258,11 +295,9 @@ static Instruction *convert_select_and_scatter(Frame *frame) {
 }
 
 static Instruction *convert_sort(Frame *frame) {
-  InstructionList operands = frame->xla.operands;
-  REQUIRE(frame->context, operands.count > 0 && frame->op->regions.count == 1,
-          "sort needs operands and a comparator");
-  int64_t axis = read_integer(frame, find_attribute(frame, "dimension", NULL), -1);
-  frame->xla.attributes.plain.number = axis < 0 ? axis + rank_of(operands.at[0]) : axis;
+  REQUIRE(frame->context, frame->op->regions.count == 1, "sort needs a comparator");
+  frame->xla.attributes.plain.number =
+      read_integer(frame, find_attribute(frame, "dimension", NULL), -1);
   return convert_plain(frame);
 }
 
@@ -294,13 +329,33 @@ static Instruction *convert_collective(Frame *frame) {
 
 // A dictionary keeps its text, which is what XLA's own HLO has for it.
 static Bytes read_backend_config(const Frame *frame) {
+  const MlirAttribute *own = find_attribute(frame, "backend_config", NULL);
   const MlirAttribute *config = find_attribute(frame, "mhlo.backend_config", "mhlo.attributes");
-  config = config ? config : find_attribute(frame, "backend_config", NULL);
+  config = config ? config : own;
   if (!config) {
     return (Bytes){0};
   }
   return config->kind == MLIR_WORD ? config->word
                                    : (Bytes){config->at, (size_t)(config->end - config->at)};
+}
+
+// StableHLO's portable form has custom calls, such as @mhlo.erf, for XLA's ops that it lacks.
+static void unwrap_portable_op(Frame *frame, const char *target) {
+  Opcode opcode = OP_CUSTOM_CALL;
+  if (!string_starts_with(target, "mhlo.") ||
+      !opcode_from_name(target + strlen("mhlo."), &opcode)) {
+    return;
+  }
+  if (opcode == OP_TOPK) {
+    const MlirAttribute *own = find_attribute(frame, "mhlo.attributes", "mhlo.backend_config");
+    const MlirAttribute *largest = own ? mlir_find(own->items, "largest") : NULL;
+    Dims dims = frame->op->results.count > 0 ? frame->op->results.at[0]->shape->dims : NO_DIMS;
+    frame->xla.attributes.plain.largest = read_integer(frame, largest, true) != 0;
+    frame->xla.attributes.plain.number = dims.count > 0 ? dims.at[dims.count - 1] : 0;
+  }
+  if (opcode == OP_TOPK || opcode_is_elementwise(opcode)) {
+    frame->xla.name = opcode_name(opcode);
+  }
 }
 
 static Instruction *convert_custom_call(Frame *frame) {
@@ -310,15 +365,13 @@ static Instruction *convert_custom_call(Frame *frame) {
   if (string_starts_with(call->target, "stablehlo.dynamic_")) {
     xla_refuse_dynamic_shape(frame->context);
   }
-  // StableHLO's portable form wraps the ops that it did not yet have.
-  if (string_equal(call->target, "mhlo.erf") || string_equal(call->target, "mhlo.tan")) {
-    frame->xla.name = call->target + strlen("mhlo.");
-  }
   const MlirAttribute *callees = find_attribute(frame, "called_computations", NULL);
   for (int i = 0; callees && i < callees->items.count; i++) {
-    PUSH(frame->converter->scratch, frame->xla.called,
+    PUSH(frame->scratch, frame->xla.called,
          convert_function(frame, read_word(frame, callees->items.at[i])));
   }
+  read_plain_attributes(frame);
+  unwrap_portable_op(frame, call->target);
   return translate(frame);
 }
 
@@ -333,6 +386,8 @@ static const OpRule rules[] = {
     OP("all_gather", convert_collective, "all-gather"),
     OP("all_reduce", convert_collective, "all-reduce"),
     OP("all_to_all", convert_collective, "all-to-all"),
+    OP("bitcast", NULL, NULL),
+    OP("bitcast_convert", convert_bitcast, "bitcast-convert"),
     OP("broadcast", convert_broadcast, NULL),
     OP("broadcast_in_dim", convert_broadcast_in_dim, NULL),
     OP("call", convert_call, NULL),
@@ -396,8 +451,10 @@ const OpRule *find_op_rule(Context *context, const char *name, OpRule *storage) 
   if (string_starts_with(name, "uniform_")) {
     xla_refuse_element_type(context, "quant.uniform");
   }
+  REQUIRE(context, !strchr(name, '-'), "unknown op '%s'", name);
   char *opcode = string_copy(context, name);
-  for (char *c = opcode; !strchr(name, '.') && (c = strchr(c, '_'));) {
+  bool is_stablehlo = !strchr(name, '.');
+  for (char *c = strchr(opcode, '_'); c && is_stablehlo; c = strchr(c, '_')) {
     *c = '-';
   }
   xla_find_opcode(context, opcode);

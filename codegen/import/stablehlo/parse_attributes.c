@@ -4,19 +4,19 @@
 #include "hlo/attribute_table.h"
 #include "import/stablehlo/syntax.h"
 
-enum { MAX_LOCATION_STEPS = 32 };
+enum { MAX_LOCATION_DEPTH = 32 };
 
 static Bytes bytes_of(const char *string) {
   return (Bytes){string, strlen(string)};
 }
 
-static const char *parse_key(Scanner *scanner, const char *what) {
+const char *mlir_parse_key(Scanner *scanner, const char *what) {
   return scanner_peek(scanner) == '"' ? scanner_string(scanner).data : scanner_word(scanner, what);
 }
 
 const char *mlir_parse_symbol(Scanner *scanner) {
   scanner_expect(scanner, "@");
-  return parse_key(scanner, "a symbol's name");
+  return mlir_parse_key(scanner, "a symbol's name");
 }
 
 const MlirAttribute *mlir_find(MlirAttributes attributes, const char *name) {
@@ -69,7 +69,7 @@ static void parse_lists(MlirParser *parser, MlirAttribute *attribute) {
 static void parse_entries(MlirParser *parser, MlirAttribute *dictionary, const char *close) {
   Scanner *scanner = &parser->scanner;
   while (scanner_next_item(scanner, dictionary->items.count, close)) {
-    const char *name = parse_key(scanner, "an attribute's name");
+    const char *name = mlir_parse_key(scanner, "an attribute's name");
     MlirAttribute *entry = scanner_accept(scanner, "=") ? mlir_parse_attribute(parser, true)
                                                         : create(scanner, MLIR_OTHER);
     entry->name = name;
@@ -92,6 +92,22 @@ static void skip_type(Scanner *scanner) {
   }
 }
 
+static void parse_struct(MlirParser *parser, MlirAttribute *attribute) {
+  attribute->kind = MLIR_STRUCT;
+  parse_entries(parser, attribute, ">");
+}
+
+// "<[b, 0, f]x[0, i, o]->[b, 0, f]>", or "<raw input_batch_dimension = 0, ...>".
+static void parse_convolution_axes(MlirParser *parser, MlirAttribute *attribute) {
+  scanner_expect(&parser->scanner, "<");
+  if (scanner_accept_word(&parser->scanner, "raw")) {
+    parse_struct(parser, attribute);
+    return;
+  }
+  parse_lists(parser, attribute);
+  scanner_expect(&parser->scanner, ">");
+}
+
 static void parse_dialect_attribute(MlirParser *parser, MlirAttribute *attribute) {
   static const char *const structs[] = {"gather", "scatter", "dot", NULL};
   Scanner *scanner = &parser->scanner;
@@ -102,6 +118,7 @@ static void parse_dialect_attribute(MlirParser *parser, MlirAttribute *attribute
   if (scanner_peek(scanner) != '<') {
     const MlirAttribute *alias = map_get_string(&parser->aliases, name);
     *attribute = alias ? *alias : *attribute;
+    scanner_count_expansion(scanner, &parser->expansion, attribute->end - attribute->at);
   } else if (is_ours && !dot) { // #stablehlo<comparison_direction LT>
     scanner_expect(scanner, "<");
     scanner_word(scanner, "the name of an enum");
@@ -109,13 +126,10 @@ static void parse_dialect_attribute(MlirParser *parser, MlirAttribute *attribute
     attribute->word = bytes_of(scanner_word(scanner, "the value of an enum"));
     scanner_expect(scanner, ">");
   } else if (is_ours && string_equal(dot + 1, "conv")) {
-    scanner_expect(scanner, "<");
-    parse_lists(parser, attribute);
-    scanner_expect(scanner, ">");
+    parse_convolution_axes(parser, attribute);
   } else if (is_ours && word_position(structs, dot + 1) >= 0) {
     scanner_expect(scanner, "<");
-    attribute->kind = MLIR_STRUCT;
-    parse_entries(parser, attribute, ">");
+    parse_struct(parser, attribute);
   } else {
     scanner_skip_group(scanner);
   }
@@ -126,7 +140,7 @@ static void parse_elements(MlirParser *parser, MlirAttribute *attribute, MlirAtt
   attribute->kind = kind;
   if (kind == MLIR_RESOURCE) {
     scanner_expect(scanner, "<");
-    attribute->word = bytes_of(parse_key(scanner, "a resource's name"));
+    attribute->word = bytes_of(mlir_parse_key(scanner, "a resource's name"));
     scanner_expect(scanner, ">");
   } else {
     scanner_skip_group(scanner);
@@ -137,7 +151,7 @@ static void parse_elements(MlirParser *parser, MlirAttribute *attribute, MlirAtt
   REQUIRE_AT(scanner, at, shape_is_array(attribute->shape), "dense elements need a tensor type");
 }
 
-static void parse_keyword(MlirParser *parser, MlirAttribute *attribute) {
+static void mlir_parse_keyword(MlirParser *parser, MlirAttribute *attribute) {
   Scanner *scanner = &parser->scanner;
   const char *word = scanner_word(scanner, "an attribute");
   bool has_group = scanner->at == scanner->previous_end &&
@@ -184,7 +198,7 @@ static void parse_untyped(MlirParser *parser, MlirAttribute *attribute) {
       skip_type(scanner);
     }
   } else {
-    parse_keyword(parser, attribute);
+    mlir_parse_keyword(parser, attribute);
   }
 }
 
@@ -216,28 +230,37 @@ const char *mlir_parse_location(Scanner *scanner) {
   return location;
 }
 
-const char *mlir_location_name(const MlirParser *parser, const char *location) {
-  if (!location) {
+static const char *remembered_name(MlirParser *parser, const char *location, int depth);
+
+// The first name in a location, which may be in an alias.
+static const char *find_name(MlirParser *parser, const char *location, int depth) {
+  Scanner scanner = scanner_at(&parser->scanner, location);
+  while (scanner_accept(&scanner, "loc(") || scanner_accept(&scanner, "callsite(") ||
+         scanner_accept(&scanner, "fused[")) {
+  }
+  if (scanner_accept(&scanner, "#")) {
+    const MlirAttribute *alias = map_get(&parser->aliases, scanner.at, scanner_word_size(&scanner));
+    return alias ? remembered_name(parser, alias->at, depth + 1) : NULL;
+  }
+  if (scanner_peek(&scanner) != '"') {
     return NULL;
   }
-  Scanner scanner = scanner_at(&parser->scanner, location);
-  for (int step = 0; step < MAX_LOCATION_STEPS; step++) {
-    if (scanner_peek(&scanner) == '"') {
-      Bytes name = scanner_string(&scanner);
-      bool is_file = scanner_peek(&scanner) == ':';
-      return is_file || name.size == 0 ? NULL : name.data;
-    }
-    if (scanner_accept(&scanner, "#")) {
-      const MlirAttribute *alias =
-          map_get(&parser->aliases, scanner.at, scanner_word_size(&scanner));
-      if (!alias) {
-        return NULL;
-      }
-      scanner = scanner_at(&scanner, alias->at);
-    } else if (!scanner_accept(&scanner, "loc(") && !scanner_accept(&scanner, "callsite(") &&
-               !scanner_accept(&scanner, "fused[")) {
-      return NULL;
-    }
+  Bytes name = scanner_string(&scanner);
+  bool is_file = scanner_peek(&scanner) == ':';
+  return is_file || name.size == 0 ? NULL : string_copy(parser->owner, name.data);
+}
+
+// Many ops share a location, and its name may be long.
+static const char *remembered_name(MlirParser *parser, const char *location, int depth) {
+  const char **name = map_get_pointer(&parser->names, location);
+  if (!name) {
+    name = NEW(parser->scanner.context, const char *);
+    map_put_pointer(parser->scanner.context, &parser->names, location, (void *)name);
+    *name = depth < MAX_LOCATION_DEPTH ? find_name(parser, location, depth) : NULL;
   }
-  return NULL;
+  return *name;
+}
+
+const char *mlir_location_name(MlirParser *parser, const char *location) {
+  return location ? remembered_name(parser, location, 0) : NULL;
 }

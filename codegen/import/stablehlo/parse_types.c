@@ -80,6 +80,7 @@ static const Shape *parse_named_type(MlirParser *parser) {
   }
   const Shape *shape = map_get_string(&parser->shapes, name);
   REQUIRE(parser->owner, shape, "unknown type '!%s'", name);
+  scanner_count_expansion(&parser->scanner, &parser->expansion, shape->node_count);
   return shape;
 }
 

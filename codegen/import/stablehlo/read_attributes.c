@@ -15,7 +15,11 @@ static void require_form(const Frame *frame, const MlirAttribute *attribute, boo
 
 const MlirAttribute *find_attribute(const Frame *frame, const char *name, const char *pretty) {
   const MlirAttribute *attribute = mlir_find(frame->op->attributes, name);
-  return attribute || !pretty ? attribute : mlir_find(frame->op->attributes, pretty);
+  attribute = attribute || !pretty ? attribute : mlir_find(frame->op->attributes, pretty);
+  if (attribute) {
+    PUSH(frame->scratch, *frame->found, attribute->name);
+  }
+  return attribute;
 }
 
 const MlirAttribute *need_attribute(const Frame *frame, const char *name, const char *pretty) {
@@ -24,24 +28,71 @@ const MlirAttribute *need_attribute(const Frame *frame, const char *name, const 
   return attribute;
 }
 
-const Literal *read_literal(const Frame *frame, const MlirAttribute *attribute) {
-  Converter *converter = frame->converter;
-  const Literal *literal = map_get_pointer(&converter->literals, attribute);
-  if (!literal) {
-    literal = mlir_read_dense(&converter->parser, converter->module, attribute);
-    map_put_pointer(converter->scratch, &converter->literals, attribute, (void *)literal);
+// What cannot change an answer here: hints, what the types say too, and how devices share work.
+static const char *const ignored_attributes[] = {"algorithm",
+                                                 "all_gather_dim",
+                                                 "api_version",
+                                                 "channel_handle",
+                                                 "composite_attributes",
+                                                 "concat_dimension",
+                                                 "custom_call_schedule",
+                                                 "indices_are_sorted",
+                                                 "is_stable",
+                                                 "known_expanding_dimensions",
+                                                 "known_nonexpanding_dimensions",
+                                                 "name",
+                                                 "operand_layouts",
+                                                 "output_operand_aliases",
+                                                 "precision",
+                                                 "precision_config",
+                                                 "result_accuracy",
+                                                 "result_layouts",
+                                                 "scatter_dimension",
+                                                 "split_count",
+                                                 "split_dimension",
+                                                 "unique_indices",
+                                                 "use_global_device_ids",
+                                                 "version",
+                                                 NULL};
+
+void check_attributes_were_read(const Frame *frame) {
+  const MlirOp *op = frame->op;
+  for (int i = 0; i < op->inherent.count && !string_starts_with(op->name, "sdy."); i++) {
+    const MlirAttribute *attribute = op->inherent.at[i];
+    bool is_known = word_position(ignored_attributes, attribute->name) >= 0;
+    for (int k = 0; k < frame->found->count; k++) {
+      is_known |= string_equal(frame->found->at[k], attribute->name);
+    }
+    REQUIRE_AT(&frame->converter->parser.scanner, attribute->at, is_known,
+               "%s has no attribute '%s'", op->name, attribute->name);
   }
-  return literal;
+}
+
+const Literal *read_literal(const Frame *frame, const MlirAttribute *attribute) {
+  return mlir_read_dense(&frame->converter->parser, frame->converter->module, attribute);
+}
+
+// Stores a number or a boolean of this type in `value`.
+static void read_scalar(const Frame *frame, const MlirAttribute *attribute, ElementType type,
+                        void *value) {
+  const char *what = type_is_float(type) ? "a number" : "an integer";
+  require_form(frame, attribute, attribute->kind == MLIR_NUMBER, what);
+  Scanner scanner = scanner_of(frame, attribute);
+  Shape shape = {.type = type, .element_count = 1, .leaf_count = 1};
+  scanner_array(&scanner, &(Literal){.shape = &shape, .data = value});
+  require_form(frame, attribute, scanner.previous_end == attribute->end, what);
 }
 
 int64_t read_integer(const Frame *frame, const MlirAttribute *attribute, int64_t absent) {
   if (!attribute) {
     return absent;
   }
-  require_form(frame, attribute, attribute->kind == MLIR_NUMBER, "an integer");
-  Scanner scanner = scanner_of(frame, attribute);
-  bool is_boolean = scanner_peek(&scanner) == 't' || scanner_peek(&scanner) == 'f';
-  return is_boolean ? scanner_boolean(&scanner) : scanner_integer(&scanner);
+  if (attribute->kind == MLIR_NUMBER && (*attribute->at == 't' || *attribute->at == 'f')) {
+    return *attribute->at == 't';
+  }
+  int64_t value = 0;
+  read_scalar(frame, attribute, TYPE_S64, &value);
+  return value;
 }
 
 // Every `step`-th of some dense integers, from the `first`.
@@ -128,6 +179,22 @@ static const PlainAttribute plain_attributes[] = {
     FIELD("convolution", OPTIONAL, "feature_group_count", NULL, INT64,
           convolution.feature_group_count),
     FIELD("convolution", OPTIONAL, "batch_group_count", NULL, INT64, convolution.batch_group_count),
+    FIELD("convolution", OPTIONAL, "input_batch_dimension", NULL, INT64, convolution.input_batch),
+    FIELD("convolution", OPTIONAL, "input_feature_dimension", NULL, INT64,
+          convolution.input_feature),
+    FIELD("convolution", OPTIONAL, "input_spatial_dimensions", NULL, DIMS,
+          convolution.input_spatial),
+    FIELD("convolution", OPTIONAL, "kernel_input_feature_dimension", NULL, INT64,
+          convolution.kernel_input_feature),
+    FIELD("convolution", OPTIONAL, "kernel_output_feature_dimension", NULL, INT64,
+          convolution.kernel_output_feature),
+    FIELD("convolution", OPTIONAL, "kernel_spatial_dimensions", NULL, DIMS,
+          convolution.kernel_spatial),
+    FIELD("convolution", OPTIONAL, "output_batch_dimension", NULL, INT64, convolution.output_batch),
+    FIELD("convolution", OPTIONAL, "output_feature_dimension", NULL, INT64,
+          convolution.output_feature),
+    FIELD("convolution", OPTIONAL, "output_spatial_dimensions", NULL, DIMS,
+          convolution.output_spatial),
     FIELD("custom-call", OPTIONAL, "has_side_effect", NULL, BOOL, custom_call.has_side_effect),
     FIELD("dot", OPTIONAL, "lhs_batching_dimensions", NULL, DIMS, dot.lhs_batch),
     FIELD("dot", OPTIONAL, "rhs_batching_dimensions", NULL, DIMS, dot.rhs_batch),
@@ -173,13 +240,12 @@ static const PlainAttribute plain_attributes[] = {
 
 static void read_plain(Frame *frame, const PlainAttribute *plain, const MlirAttribute *attribute) {
   void *field = (char *)&frame->xla.attributes + plain->offset;
-  Scanner scanner = scanner_of(frame, attribute);
   switch (plain->kind) {
   case ATTRIBUTE_BOOL:
-    *(bool *)field = scanner_boolean(&scanner);
+    *(bool *)field = read_integer(frame, attribute, false) != 0;
     break;
   case ATTRIBUTE_FLOAT:
-    *(float *)field = scanner_float(&scanner);
+    read_scalar(frame, attribute, TYPE_F32, field);
     break;
   case ATTRIBUTE_ENUM:
     *(int *)field = read_enum(frame, attribute, plain->words);
@@ -210,21 +276,24 @@ void read_plain_attributes(Frame *frame) {
 
 // ---- Windows and convolutions
 
-static void read_padding(const Frame *frame, const MlirAttribute *padding, Window *window) {
+static void read_padding(const Frame *frame, const MlirAttribute *padding, Dims *low, Dims *high) {
   if (padding->shape) {
-    window->padding_low = read_dense_dims(frame, padding, 0, 2);
-    window->padding_high = read_dense_dims(frame, padding, 1, 2);
+    *low = read_dense_dims(frame, padding, 0, 2);
+    *high = read_dense_dims(frame, padding, 1, 2);
     return;
   }
   require_form(frame, padding, padding->kind == MLIR_LIST, "a list of pairs");
-  window->padding_low = NO_DIMS;
-  window->padding_high = NO_DIMS;
   for (int i = 0; i < padding->items.count; i++) {
     Dims pair = read_dims(frame, padding->items.at[i], NO_DIMS);
     require_form(frame, padding, pair.count == 2, "a list of pairs");
-    dims_push(frame->context, &window->padding_low, pair.at[0]);
-    dims_push(frame->context, &window->padding_high, pair.at[1]);
+    dims_push(frame->context, low, pair.at[0]);
+    dims_push(frame->context, high, pair.at[1]);
   }
+}
+
+// An empty list means the same as none.
+static void set_unless_empty(Dims *list, Dims given) {
+  *list = given.count > 0 ? given : *list;
 }
 
 Window read_window(const Frame *frame, Dims sizes, const MlirAttribute *padding) {
@@ -243,16 +312,21 @@ Window read_window(const Frame *frame, Dims sizes, const MlirAttribute *padding)
   };
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     const MlirAttribute *attribute = find_attribute(frame, parts[i].name, parts[i].pretty);
-    *parts[i].list = read_dims(frame, attribute, *parts[i].list);
+    set_unless_empty(parts[i].list, read_dims(frame, attribute, NO_DIMS));
   }
+  Dims low = NO_DIMS;
+  Dims high = NO_DIMS;
   if (padding) {
-    read_padding(frame, padding, &window);
+    read_padding(frame, padding, &low, &high);
   }
+  require_form(frame, padding, low.count == high.count, "a list of pairs");
+  set_unless_empty(&window.padding_low, low);
+  set_unless_empty(&window.padding_high, high);
   return window;
 }
 
 // One array's labels, such as [b, 0, 1, f]. An axis that none names is left as -1.
-static Dims read_labels(const Frame *frame, const MlirAttribute *labels, const char *first_letter,
+static Dims read_labels(const Frame *frame, const MlirAttribute *labels, const char *const *letters,
                         int64_t *first, int64_t *second) {
   int rank = labels->items.count;
   require_form(frame, labels, labels->kind == MLIR_LIST && rank >= 2 && rank <= MAX_RANK,
@@ -263,7 +337,7 @@ static Dims read_labels(const Frame *frame, const MlirAttribute *labels, const c
   for (int axis = 0; axis < rank; axis++) {
     const MlirAttribute *label = labels->items.at[axis];
     if (label->kind == MLIR_WORD) {
-      *(string_equal(label->word.data, first_letter) ? first : second) = axis;
+      *(read_enum(frame, label, letters) == 0 ? first : second) = axis;
       continue;
     }
     int64_t number = read_integer(frame, label, 0);
@@ -274,14 +348,19 @@ static Dims read_labels(const Frame *frame, const MlirAttribute *labels, const c
 }
 
 void read_convolution_axes(Frame *frame) {
+  static const char *const of_data[] = {"b", "f", NULL};
+  static const char *const of_kernel[] = {"i", "o", NULL};
   const MlirAttribute *lists = need_attribute(frame, "dimension_numbers", "dim_numbers");
+  if (lists->kind == MLIR_STRUCT) {
+    return; // its fields are plain attributes
+  }
   require_form(frame, lists, lists->kind == MLIR_LIST && lists->items.count == 3,
                "labels such as [b, 0, f]x[0, i, o]->[b, 0, f]");
   ConvolutionAxes *axes = &frame->xla.attributes.convolution;
   axes->input_spatial =
-      read_labels(frame, lists->items.at[0], "b", &axes->input_batch, &axes->input_feature);
-  axes->kernel_spatial = read_labels(frame, lists->items.at[1], "i", &axes->kernel_input_feature,
-                                     &axes->kernel_output_feature);
+      read_labels(frame, lists->items.at[0], of_data, &axes->input_batch, &axes->input_feature);
+  axes->kernel_spatial = read_labels(frame, lists->items.at[1], of_kernel,
+                                     &axes->kernel_input_feature, &axes->kernel_output_feature);
   axes->output_spatial =
-      read_labels(frame, lists->items.at[2], "b", &axes->output_batch, &axes->output_feature);
+      read_labels(frame, lists->items.at[2], of_data, &axes->output_batch, &axes->output_feature);
 }

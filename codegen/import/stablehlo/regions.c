@@ -2,24 +2,33 @@
 #include "import/stablehlo/convert.h"
 
 Frame *frame_create(Converter *converter, const char *name) {
-  Frame *frame = NEW(converter->scratch, Frame);
+  Context *scratch = context_create_child(converter->scratch);
+  Frame *frame = NEW(scratch, Frame);
   frame->converter = converter;
   frame->context = converter->module->context;
+  frame->scratch = scratch;
   frame->computation = computation_create(converter->module, name);
+  frame->found = NEW(scratch, StringList);
   return frame;
 }
 
+Computation *frame_finish(Frame *frame, Instruction *root) {
+  Computation *computation = frame->computation;
+  computation->root = root;
+  context_destroy(frame->scratch);
+  return computation;
+}
+
 static void frame_bind(Frame *frame, const MlirValue *value, Instruction *instruction) {
-  map_put_pointer(frame->converter->scratch, &frame->values, value, instruction);
+  map_put_pointer(frame->scratch, &frame->values, value, instruction);
 }
 
 // ---- Ops
 
 static void set_place(const Frame *frame, const MlirOp *op) {
-  const MlirParser *parser = &frame->converter->parser;
+  MlirParser *parser = &frame->converter->parser;
   Place place = scanner_place(&parser->scanner, op->at);
-  const char *name = mlir_location_name(parser, op->location);
-  place.name = name ? string_copy(frame->context, name) : NULL;
+  place.name = mlir_location_name(parser, op->location);
   context_set_place(frame->context, place);
 }
 
@@ -36,7 +45,7 @@ static InstructionList frame_values(Frame *frame, MlirValues values) {
     Instruction *instruction = map_get_pointer(&frame->values, value);
     REQUIRE(frame->context, instruction,
             "this region may use only its arguments and constants, not other values from outside");
-    PUSH(frame->converter->scratch, instructions, instruction);
+    PUSH(frame->scratch, instructions, instruction);
   }
   return instructions;
 }
@@ -58,7 +67,8 @@ static void convert_op(Frame *frame, const MlirOp *op) {
   set_place(frame, op);
   OpRule storage;
   frame->op = op;
-  frame->rule = find_op_rule(frame->converter->scratch, op->name, &storage);
+  frame->found->count = 0;
+  frame->rule = find_op_rule(frame->scratch, op->name, &storage);
   REQUIRE(context, frame->rule->convert, "%s cannot come here", op->name);
   frame->xla = (XlaOp){.name = frame->rule->opcode,
                        .shape = shape_of_values(context, op->results),
@@ -68,6 +78,7 @@ static void convert_op(Frame *frame, const MlirOp *op) {
   const Shape *shape = frame->xla.shape;
   Instruction *result = frame->rule->convert(frame);
   frame->rule = NULL;
+  check_attributes_were_read(frame);
   REQUIRE(context, shape_equal(result->shape, shape), "%s: its type must be %s, not %s", op->name,
           shape_string(context, result->shape), shape_string(context, shape));
   for (int i = 0; i < op->results.count; i++) {
@@ -128,13 +139,12 @@ static Computation *convert_closed(Converter *converter, const MlirRegion *regio
                                    const char *name) {
   Frame *frame = frame_create(converter, name);
   InstructionList results = frame_run(frame, region, frame_add_parameters(frame, region));
-  frame->computation->root = pack(frame, results);
-  return frame->computation;
+  return frame_finish(frame, pack(frame, results));
 }
 
 void convert_closed_regions(Frame *frame) {
   for (int i = 0; i < frame->op->regions.count; i++) {
-    PUSH(frame->converter->scratch, frame->xla.called,
+    PUSH(frame->scratch, frame->xla.called,
          convert_closed(frame->converter, frame->op->regions.at[i], "region"));
   }
 }
@@ -181,14 +191,14 @@ Instruction *convert_inline_region(Frame *frame) {
 static InstructionList unpack(const Frame *frame, Instruction *tuple, int begin, int end) {
   InstructionList members = {0};
   for (int i = begin; i < end; i++) {
-    PUSH(frame->converter->scratch, members, build_get_tuple_element(tuple, i));
+    PUSH(frame->scratch, members, build_get_tuple_element(tuple, i));
   }
   return members;
 }
 
 static InstructionList append(const Frame *frame, InstructionList first, InstructionList second) {
   for (int i = 0; i < second.count; i++) {
-    PUSH(frame->converter->scratch, first, second.at[i]);
+    PUSH(frame->scratch, first, second.at[i]);
   }
   return first;
 }
@@ -206,7 +216,7 @@ static Frame *open_frame(const Frame *outer, const char *name, const Shape *tupl
 }
 
 static MlirValues captures_of(const Frame *frame) {
-  Context *scratch = frame->converter->scratch;
+  Context *scratch = frame->scratch;
   MlirValues all = {0};
   Map seen = {0};
   for (int i = 0; i < frame->op->regions.count; i++) {
@@ -233,20 +243,23 @@ Instruction *convert_while(Frame *frame) {
     InstructionList captured;
     const char *name = part == WHILE_BODY ? "body" : "condition";
     Frame *inner = open_frame(frame, name, initial->shape, captures, &captured);
-    parts[part] = inner->computation;
-    InstructionList carried = unpack(inner, parts[part]->parameters.at[0], 0, count);
+    InstructionList carried = unpack(inner, inner->computation->parameters.at[0], 0, count);
     InstructionList results = frame_run(inner, op->regions.at[part], carried);
-    parts[part]->root = part == WHILE_BODY
-                            ? build_tuple(parts[part], append(inner, results, captured))
+    Instruction *root = part == WHILE_BODY
+                            ? build_tuple(inner->computation, append(inner, results, captured))
                             : pack(inner, results);
+    parts[part] = frame_finish(inner, root);
   }
   Instruction *loop = build_while(initial, parts[WHILE_CONDITION], parts[WHILE_BODY]);
   return pack(frame, unpack(frame, loop, 0, count));
 }
 
 Instruction *convert_branches(Frame *frame) {
-  Context *scratch = frame->converter->scratch;
+  Context *scratch = frame->scratch;
   require_arrays(frame, 1);
+  ElementType type = string_equal(frame->op->name, "if") ? TYPE_PRED : TYPE_S32;
+  REQUIRE(frame->context, type_of(frame->xla.operands.at[0]) == type,
+          "%s: its operand must be %s[]", frame->op->name, type_name(type));
   ComputationList branches = {0};
   InstructionList arguments = {0};
   for (int i = 0; i < frame->op->regions.count; i++) {
@@ -254,8 +267,8 @@ Instruction *convert_branches(Frame *frame) {
     Instruction *argument = build_tuple(frame->computation, frame_values(frame, region->captures));
     InstructionList captured;
     Frame *inner = open_frame(frame, "branch", argument->shape, region->captures, &captured);
-    inner->computation->root = pack(inner, frame_run(inner, region, (InstructionList){0}));
-    PUSH(scratch, branches, inner->computation);
+    Instruction *root = pack(inner, frame_run(inner, region, (InstructionList){0}));
+    PUSH(scratch, branches, frame_finish(inner, root));
     PUSH(scratch, arguments, argument);
   }
   return build_conditional(frame->xla.operands.at[0], branches, arguments);

@@ -1,25 +1,13 @@
 // A file of MLIR as a module: its functions, its entry, and the names at the boundary.
 #include "import/stablehlo/stablehlo.h"
 
+#include <string.h>
+
 #include "import/stablehlo/convert.h"
 
 static const char *word_named(MlirAttributes attributes, const char *name) {
   const MlirAttribute *attribute = mlir_find(attributes, name);
   return attribute && attribute->kind == MLIR_WORD ? attribute->word.data : NULL;
-}
-
-static void refuse_other_formats(Scanner *scanner) {
-  if (scanner_sees(scanner, "ML\xEFR")) {
-    context_set_place(scanner->context,
-                      (Place){.source = &(Source){.path = scanner->source->path}});
-    context_fail(scanner->context, ERROR_UNIMPLEMENTED,
-                 "this is MLIR bytecode, and only text is read. Print it with "
-                 "jax.jit(f, keep_unused=True).lower(x).as_text(debug_info=True), with "
-                 "mlir_module() of a jax.export.Exported, or with stablehlo-translate "
-                 "--deserialize");
-  }
-  REQUIRE_AT(scanner, scanner->at, !scanner_sees(scanner, "HloModule"),
-             "this is HLO text, not MLIR; name the file *.hlo");
 }
 
 static void read_device_counts(Converter *converter, const MlirOp *module) {
@@ -82,12 +70,14 @@ static const char *port_attribute(const MlirOp *function, const char *list_name,
   return list && index < list->items.count ? word_named(list->items.at[index]->items, key) : NULL;
 }
 
-static void add_ports(Context *context, PortList *ports, const Shape *shape, const char *name) {
+static void add_ports(MlirParser *parser, PortList *ports, const Shape *shape, const char *name) {
+  Context *context = parser->owner;
+  scanner_count_expansion(&parser->scanner, &parser->expansion, name ? (int64_t)strlen(name) : 0);
   if (shape->type != TYPE_TUPLE) {
     PUSH(context, *ports, (Port){.name = string_copy(context, name ? name : ""), .shape = shape});
   }
   for (int i = 0; i < shape->member_count; i++) {
-    add_ports(context, ports, shape->members[i],
+    add_ports(parser, ports, shape->members[i],
               name && *name ? string_printf(context, "%s[%d]", name, i) : NULL);
   }
 }
@@ -98,11 +88,11 @@ static void name_ports(Converter *converter, const MlirOp *function) {
   for (int i = 0; i < arguments.count; i++) {
     const char *name = port_attribute(function, "arg_attrs", i, "jax.arg_info");
     name = name ? name : mlir_location_name(&converter->parser, arguments.at[i]->location);
-    add_ports(module->context, &module->signature.feeds, arguments.at[i]->shape, name);
+    add_ports(&converter->parser, &module->signature.feeds, arguments.at[i]->shape, name);
   }
   const Shape *results = module->entry->root->shape;
   for (int i = 0; i < results->member_count; i++) {
-    add_ports(module->context, &module->signature.fetches, results->members[i],
+    add_ports(&converter->parser, &module->signature.fetches, results->members[i],
               port_attribute(function, "res_attrs", i, "jax.result_info"));
   }
 }
@@ -112,8 +102,7 @@ static void convert_entry(Converter *converter, const MlirOp *function) {
   const MlirRegion *body = function_body(converter, function);
   Frame *frame = frame_create(converter, "main");
   InstructionList results = frame_run(frame, body, frame_add_parameters(frame, body));
-  frame->computation->root = build_tuple(frame->computation, results);
-  converter->module->entry = frame->computation;
+  converter->module->entry = frame_finish(frame, build_tuple(frame->computation, results));
   name_ports(converter, function);
 }
 
@@ -123,7 +112,6 @@ Module *stablehlo_import(Context *context, const Source *source) {
   Converter converter = {
       .parser = {.scanner = scanner_create(scratch, source, DIALECT_MLIR), .owner = context},
       .scratch = scratch};
-  refuse_other_formats(&converter.parser.scanner);
   const char *name = "module";
   const MlirRegion *region = open_modules(&converter, mlir_parse_file(&converter.parser), &name);
   converter.module = module_create(context, name);

@@ -8,8 +8,7 @@
 // argument and a root that is always a tuple of the results; any of them may be a tuple itself.
 // The signature is provisional, and only carries names: a feed for each leaf of the arguments and
 // a fetch for each leaf of the results, tokens included, named "" where the text gives no name.
-// Refuses MLIR bytecode. Instructions keep their places, so `source` must last as long as the
-// module.
+// Instructions keep their places, so `source` must last as long as the module.
 Module *stablehlo_import(Context *context, const Source *source);
 
 #endif

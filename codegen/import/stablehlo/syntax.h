@@ -56,19 +56,23 @@ struct MlirOp {
   MlirValues operands;
   MlirValues results;
   MlirAttributes attributes; // one that the pretty form gives bare is named ""
+  MlirAttributes inherent;   // those of them that the syntax shows to be no mere annotation
   VECTOR(MlirRegion *) regions;
 };
 
 typedef struct MlirParser {
   Scanner scanner;
-  Context *owner; // of the shapes
-  Map shapes;     // by their text or their alias
-  Map aliases;    // attributes, by name
-  Map resources;  // where the string of each is, by key
+  Context *owner;    // of the shapes
+  Map shapes;        // by their text or their alias
+  Map aliases;       // attributes, by name
+  Map resources;     // where the string of each is, by key
+  Map names;         // of the locations that have been read, by where they are
+  Map literals;      // that have been read
+  int64_t expansion; // the size of what the aliases so far stand for
   struct MlirScope *scope;
 } MlirParser;
 
-// ---- parse_ops.c
+// ---- parse_file.c
 
 // The ops at the top of the file.
 const MlirRegion *mlir_parse_file(MlirParser *parser);
@@ -82,19 +86,20 @@ void mlir_parse_types(MlirParser *parser, ShapeList *types); // "T, T" or "(T, T
 
 // `is_typed` is false within the pretty form of an op, where a colon starts the op's own types.
 MlirAttribute *mlir_parse_attribute(MlirParser *parser, bool is_typed);
-const char *mlir_parse_symbol(Scanner *scanner);   // @name or @"name"
-const char *mlir_parse_location(Scanner *scanner); // takes "loc(...)" if it is next
+const char *mlir_parse_key(Scanner *scanner, const char *what); // a word or a string
+const char *mlir_parse_symbol(Scanner *scanner);                // @name or @"name"
+const char *mlir_parse_location(Scanner *scanner);              // takes "loc(...)" if it is next
 
 const MlirAttribute *mlir_find(MlirAttributes attributes, const char *name); // or NULL
 
-// The name in a location, which lives in the parser's context, or NULL.
-const char *mlir_location_name(const MlirParser *parser, const char *location);
+// The name in a location, which lives in the context of the shapes, or NULL.
+const char *mlir_location_name(MlirParser *parser, const char *location);
 
 // ---- dense.c
 
 // The elements of a dense or resource attribute. Where all are given as one, that is a scalar.
-const Literal *mlir_read_dense(const MlirParser *parser, Module *module,
-                               const MlirAttribute *attribute);
+// However often the same text is asked for, its data is stored once.
+const Literal *mlir_read_dense(MlirParser *parser, Module *module, const MlirAttribute *attribute);
 
 // ---- ops.c
 

@@ -5,18 +5,24 @@
 #include "base/arithmetic.h"
 
 enum { MAX_NESTING = 100, MAX_QUOTED_TOKEN = 40 };
+enum { FREE_EXPANSION = 1 << 16, EXPANSION_PER_BYTE = 16 };
 
-static void skip_comment(Scanner *scanner) {
-  const char *start = scanner->at;
-  const char *closer = scanner_sees(scanner, "/*") ? "*/" : "\n";
-  scanner->at += 2;
-  while (scanner->at < scanner->end && !scanner_sees(scanner, closer)) {
-    scanner->at++;
+static bool starts_comment(const Scanner *scanner, const char *at) {
+  return *at == '/' && at + 1 < scanner->end && (at[1] == '/' || at[1] == '*');
+}
+
+// Returns the place just past it.
+static const char *comment_end(Scanner *scanner, const char *start) {
+  if (start[1] == '/') {
+    const char *newline = memchr(start, '\n', (size_t)(scanner->end - start));
+    return newline ? newline : scanner->end;
   }
-  if (closer[0] == '*') {
-    REQUIRE_AT(scanner, start, scanner->at < scanner->end, "this comment never ends");
-    scanner->at += 2;
+  for (const char *at = start + 2; at + 1 < scanner->end; at++) {
+    if (at[0] == '*' && at[1] == '/') {
+      return at + 2;
+    }
   }
+  REJECT_AT(scanner, start, "this comment never ends");
 }
 
 void scanner_advance(Scanner *scanner, size_t count) {
@@ -26,8 +32,8 @@ void scanner_advance(Scanner *scanner, size_t count) {
     char c = scanner_peek(scanner);
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       scanner->at++;
-    } else if (c == '/' && (scanner_sees(scanner, "//") || scanner_sees(scanner, "/*"))) {
-      skip_comment(scanner);
+    } else if (c == '/' && starts_comment(scanner, scanner->at)) {
+      scanner->at = comment_end(scanner, scanner->at);
     } else {
       return;
     }
@@ -40,11 +46,7 @@ Scanner scanner_create(Context *context, const Source *source, Dialect dialect) 
                      .dialect = dialect,
                      .at = source->text,
                      .end = source->text + source->size};
-  if (scanner_sees(&scanner, "\xFF\xFE") || scanner_sees(&scanner, "\xFE\xFF")) {
-    context_set_place(context, (Place){0});
-    REJECT(context, "%s is in UTF-16; save it as UTF-8", source->path);
-  }
-  scanner_advance(&scanner, scanner_sees(&scanner, "\xEF\xBB\xBF") ? 3 : 0);
+  scanner_advance(&scanner, 0);
   return scanner;
 }
 
@@ -79,6 +81,14 @@ void scanner_enter(Scanner *scanner) {
 
 void scanner_leave(Scanner *scanner) {
   scanner->depth--;
+}
+
+void scanner_count_expansion(Scanner *scanner, int64_t *total, int64_t size) {
+  *total += size;
+  REQUIRE_AT(scanner, scanner->previous_end - 1,
+             *total <= FREE_EXPANSION + EXPANSION_PER_BYTE * (int64_t)scanner->source->size,
+             "aliases or tuples that are not written out expand to over %d times the file's size",
+             EXPANSION_PER_BYTE);
 }
 
 // ---- Tokens
@@ -232,6 +242,8 @@ Bytes scanner_skip_group(Scanner *scanner) {
     REQUIRE_AT(scanner, start, at < scanner->end, "this '%c' is never closed", *kind);
     if (*at == '"') {
       at = closing_quote(scanner, at);
+    } else if (starts_comment(scanner, at)) {
+      at = comment_end(scanner, at) - 1;
     } else if (*at == *kind) {
       depth++;
     } else if (*at == closes[kind - opens] && (*at != '>' || at[-1] != '-')) {

@@ -38,6 +38,10 @@ _Noreturn void scanner_expected(Scanner *scanner, const char *what);
 void scanner_enter(Scanner *scanner);
 void scanner_leave(Scanner *scanner);
 
+// A few characters can stand for much, as an alias or a tuple of tuples does. Adds the size of such
+// a thing, which has just been taken, to `total`. Fails once that is out of proportion to the text.
+void scanner_count_expansion(Scanner *scanner, int64_t *total, int64_t size);
+
 // ---- Tokens
 
 static inline bool is_digit(char c) {

@@ -74,7 +74,9 @@ static Instruction *translate_dimension_size(Computation *computation, const Xla
   REQUIRE(context, axes.count == 1 && dims_are_axes(axes, rank_of(operand)),
           "get-dimension-size: dimensions must name one axis of its operand");
   ElementType type = op->shape && op->shape->type == TYPE_U32 ? TYPE_U32 : TYPE_S32;
-  return build_integer(computation, type, size_of(operand, axes.at[0]));
+  int64_t size = size_of(operand, axes.at[0]);
+  REQUIRE(context, size <= INT32_MAX, "get-dimension-size: the size does not fit in s32");
+  return build_integer(computation, type, size);
 }
 
 static Instruction *translate_token(Computation *computation, const XlaOp *op) {
@@ -134,13 +136,19 @@ Dims layout_memory_order(Context *context, const Layout *layout, int rank) {
   return order;
 }
 
+// A pred is 0 or 1, so any other byte becomes true.
+static Instruction *convert_bits(Instruction *value, ElementType type) {
+  bool makes_pred = type == TYPE_PRED && type_of(value) != TYPE_PRED;
+  return build_convert(build_bitcast_convert(value, makes_pred ? TYPE_U8 : type), type);
+}
+
 // The same bytes as another type, in any shape.
 static Instruction *reinterpret(Instruction *value, ElementType type) {
   int ratio = type_size(type) / type_size(type_of(value));
   if (ratio > 1) {
     value = build_reshape(value, DIMS(value->shape->element_count / ratio, ratio));
   }
-  return build_bitcast_convert(value, type);
+  return convert_bits(value, type);
 }
 
 static Instruction *translate_bitcast(Computation *computation, const XlaOp *op) {
@@ -252,25 +260,40 @@ static Computation *ascending_comparator(Module *module, InstructionList operand
   return comparator;
 }
 
-static int precision_order(ElementType type) {
-  int kind = type_is_complex(type) ? 3 : type_is_float(type) ? 2 : type_is_integer(type);
-  return 32 * kind + type_size(type);
+// Each kind holds the values of those before it: pred, integers, floats, complex numbers.
+static int kind_order(ElementType type) {
+  return type_is_complex(type) ? 3 : type_is_float(type) ? 2 : type_is_integer(type);
 }
 
-// Operands of two types are both converted to the result's type, or to a more precise one of
-// theirs.
-static void unify_operand_types(const XlaOp *op, Instruction **pair) {
-  pair[0] = op->operands.at[0];
-  pair[1] = op->operands.at[1];
-  if (type_of(pair[0]) == type_of(pair[1]) || !op->shape || !shape_is_array(op->shape)) {
-    return;
+static ElementType more_precise(ElementType first, ElementType second) {
+  int lead = kind_order(second) - kind_order(first);
+  return lead > 0 || (lead == 0 && type_size(second) > type_size(first)) ? second : first;
+}
+
+// Operands of two types are both converted to the most precise of theirs and the result's.
+static InstructionList unify_types(Context *context, InstructionList pair, ElementType result) {
+  ElementType type = more_precise(more_precise(result, type_of(pair.at[0])), type_of(pair.at[1]));
+  InstructionList unified = {0};
+  for (int i = 0; i < pair.count; i++) {
+    PUSH(context, unified, build_convert(pair.at[i], type));
   }
-  ElementType type = op->shape->type;
-  for (int i = 0; i < 2; i++) {
-    type = precision_order(type_of(pair[i])) > precision_order(type) ? type_of(pair[i]) : type;
+  return unified;
+}
+
+// XLA compares integers by their own sign, so a type that asks for the other cannot be obeyed.
+static bool is_total_order(Context *context, const XlaOp *op, ElementType type) {
+  enum { FLOAT, SIGNED, UNSIGNED, NOTYPE, PARTIAL, TOTAL, TOTALORDER };
+  static const char *const words[] = {"FLOAT",   "SIGNED", "UNSIGNED",   "NOTYPE",
+                                      "PARTIAL", "TOTAL",  "TOTALORDER", NULL};
+  int word = op->comparison_type ? word_position(words, op->comparison_type) : NOTYPE;
+  if (word < 0) {
+    REFUSE(context, "compare: the type or order %s is not supported", op->comparison_type);
   }
-  pair[0] = build_convert(pair[0], type);
-  pair[1] = build_convert(pair[1], type);
+  bool orders = op->attributes.plain.comparison > COMPARE_NE;
+  bool flips_sign = type_is_signed(type) ? word == UNSIGNED : word == SIGNED;
+  REQUIRE(context, !orders || !type_is_integer(type) || !flips_sign,
+          "compare: the type %s does not suit %s", op->comparison_type, type_name(type));
+  return word >= TOTAL && type_is_float(type);
 }
 
 static CustomCall adopt_custom_call(Context *context, CustomCall call) {
@@ -293,23 +316,31 @@ static Instruction *translate_native(Computation *computation, Opcode opcode, co
   Attributes attributes = attributes_unflatten(&op->attributes, opcode);
   InstructionList operands = op->operands;
   ComputationList called = op->called;
-  Instruction *pair[2];
+  ElementType type = op->shape ? op->shape->type : TYPE_INVALID;
   CustomCall call;
+  if (opcode == OP_SELECT && type == TYPE_TUPLE) {
+    return translate_tuple_select(computation, op);
+  }
+  if (opcode == OP_BITCAST_CONVERT && type == TYPE_PRED &&
+      type_of(only_operand(context, op)) != TYPE_PRED) {
+    return convert_bits(operands.at[0], type);
+  }
   if (opcode == OP_DYNAMIC_SLICE || opcode == OP_DYNAMIC_UPDATE_SLICE) {
     operands = split_start_vector(context, operands, opcode == OP_DYNAMIC_SLICE ? 1 : 2);
-  } else if (opcode == OP_SORT && called.count == 0 && operands.count > 0) {
-    called = (ComputationList){0};
-    PUSH(context, called, ascending_comparator(computation->module, operands));
-  } else if ((opcode == OP_DOT || opcode == OP_CONVOLUTION) && operands.count == 2) {
-    unify_operand_types(op, pair);
-    operands.at = pair;
+  } else if (opcode == OP_SORT && operands.count > 0) {
+    // StableHLO counts a negative axis from the end, and XLA prints it as it came.
+    attributes.number += attributes.number < 0 ? rank_of(operands.at[0]) : 0;
+    if (called.count == 0) {
+      PUSH(context, called, ascending_comparator(computation->module, operands));
+    }
+  } else if ((opcode == OP_DOT || opcode == OP_CONVOLUTION) && operands.count == 2 &&
+             type_of(operands.at[0]) != type_of(operands.at[1]) && type_size(type) > 0) {
+    operands = unify_types(context, operands, type);
   } else if (opcode == OP_CUSTOM_CALL) {
     call = adopt_custom_call(context, op->attributes.custom_call);
     attributes.custom_call = &call;
   } else if (opcode == OP_COMPARE && operands.count > 0) {
-    attributes.total_order &= type_is_float(type_of(operands.at[0]));
-  } else if (opcode == OP_SELECT && op->shape && op->shape->type == TYPE_TUPLE) {
-    return translate_tuple_select(computation, op);
+    attributes.total_order = is_total_order(context, op, type_of(operands.at[0]));
   }
   Instruction *result = build(computation, opcode, op->shape, operands, called, &attributes);
   // A slice that is empty along a collapsed axis has no element to read, and XLA gives zeros.

@@ -20,6 +20,7 @@ typedef struct XlaOp {
   ComputationList called;
   FlatAttributes attributes;
 
+  const char *comparison_type;  // or order, such as "FLOAT" or "TOTAL"; NULL for the default
   const Layout *layout;         // NULL for row-major
   const Layout *operand_layout; // likewise, of the first operand
   bool spans_devices;           // the module is for several, or the op names one besides the first
