@@ -168,6 +168,20 @@ static void pack_rows(Tile *tile, void *state) {
                       state);
 }
 
+// An rhs that lies transposed is best read in squares.
+static bool reads_rhs_across_rows(const Product *product) {
+  TermList terms = product->tile->terms->all;
+  for (int i = 0; i < terms.count; i++) {
+    int64_t stride;
+    if (terms.at[i]->kind == TERM_LOAD &&
+        terms.at[i]->variables & variable_bit(product->epilogue->column.variable) &&
+        affine_stride(terms.at[i]->index, product->rhs_row.variable, &stride) && stride == 1) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void pack_panel(const Panel *panel, void *state) {
   Product *product = state;
   product->panel = panel;
@@ -177,10 +191,7 @@ static void pack_panel(const Panel *panel, void *state) {
                .task_variable = NO_VARIABLE,
                .body = pack_rows,
                .state = &(Packing){product, packed_panel(product)}};
-  // An rhs that lies transposed is read in squares.
-  int64_t stride;
-  if (product->rhs->kind == TERM_LOAD && affine_stride(product->rhs->index, variable, &stride) &&
-      stride == 1 && product->blocking.lanes <= 16) {
+  if (reads_rhs_across_rows(product) && product->blocking.lanes <= 16) {
     nest.tiling.copies[variable] = product->blocking.lanes;
   }
   nest_emit(product->tile, &nest);

@@ -372,6 +372,15 @@ static bool reads_updated_array(const Instruction *view, PathList paths) {
   return false;
 }
 
+// A contraction's loops cannot be cut to suit a transpose that is not its own operand, so they
+// would read it an element at a time.
+static bool should_fuse_scattered_view(const Instruction *view, PathList paths) {
+  const Instruction *contraction = paths.at[0]->group->contraction;
+  bool is_buried =
+      view->opcode == OP_TRANSPOSE && contraction && operand_of(contraction, 1) != view;
+  return !is_buried && total_evaluations(paths) <= 1.5 * count_of(view);
+}
+
 static bool should_fuse_edges(const Instruction *instruction, PathList paths) {
   const Path *path = paths.at[0];
   if (!in_one_group(paths) || path->group->contraction) {
@@ -434,8 +443,7 @@ static bool should_fuse(const Instruction *instruction, const Node *node) {
   }
   if (is_view(instruction)) {
     return !reads_updated_array(instruction, paths) &&
-           (!is_scattered_view(instruction) ||
-            total_evaluations(paths) <= 1.5 * count_of(instruction));
+           (!is_scattered_view(instruction) || should_fuse_scattered_view(instruction, paths));
   }
   if (is_arithmetic(instruction)) {
     return should_fuse_arithmetic(instruction, node);

@@ -4,13 +4,15 @@
 //   dot(weights, few columns)        =>  transpose(dot(few columns, weights)), to pack the weights
 //   padded convolution, few channels =>  convolution(pad(input)), whose window rows are contiguous
 //   convolution of a dilated input   =>  a plain one for all its phases at once, interleaved
+//   convolution to few features      =>  one whose kernel has those outermost, to sum along depth
+//   product of narrow types          =>  product of converted operands, each converted only once
 #include "base/arithmetic.h"
 #include "hlo/fusion.h"
 #include "passes/passes.h"
 #include "passes/patterns.h"
 #include "target/contraction.h"
 
-enum { FEW_CHANNELS = 8, FEW_COLUMNS = 8 };
+enum { FEW_CHANNELS = 8, FEW_COLUMNS = 8, MANY_USES = 32 };
 
 // The operand as [batch..., free..., contracted] or [batch..., contracted, free...].
 static Instruction *merge_contracted(const Instruction *dot, int number, Dims batch,
@@ -140,6 +142,19 @@ static Instruction *split_phases(Instruction *convolution) {
                      dims_filled(count + 2, 1));
 }
 
+static Instruction *put_features_outermost(Instruction *convolution) {
+  ConvolutionAxes axes = *convolution->attributes.convolution;
+  int last = rank_of(convolution) - 1;
+  Instruction *kernel =
+      build_transpose(operand_of(convolution, 1),
+                      dims_insert(context_of(convolution), dims_range(0, last), 0, last));
+  axes.kernel_output_feature = 0;
+  axes.kernel_spatial = dims_range(1, last);
+  axes.kernel_input_feature = last;
+  return build_convolution(operand_of(convolution, 0), kernel, convolution->attributes.window,
+                           &axes, type_of(convolution));
+}
+
 static bool are_ones(Dims dims) {
   return dims_equal(dims, dims_filled(dims.count, 1));
 }
@@ -156,7 +171,9 @@ static Instruction *prepare_convolution(Instruction *convolution, const Settings
     return can_split ? split_phases(convolution) : NULL;
   }
   if (!is_dense_contraction(convolution)) {
-    return NULL;
+    const Instruction *kernel = operand_of(convolution, 1);
+    bool is_deep = size_of(kernel, rank_of(kernel) - 2) >= FEW_CHANNELS;
+    return is_deep && kernel->opcode == OP_CONSTANT ? put_features_outermost(convolution) : NULL;
   }
   Contraction contraction = contraction_of(convolution);
   bool is_shallow = contraction.is_padded && contraction.depth < FEW_CHANNELS;
@@ -171,11 +188,44 @@ static Instruction *prepare(Instruction *instruction, void *state) {
   return instruction->opcode == OP_CONVOLUTION ? prepare_convolution(instruction, *settings) : NULL;
 }
 
-bool prepare_contractions(Module *module, const Settings *settings) {
-  if (!module_simplify(module, prepare, &settings)) {
-    return false;
+// Sums of a few products of bytes are exact in f32, which multiplies and adds in one instruction.
+static ElementType choose_wide_type(const Instruction *product) {
+  ElementType narrow = type_of(operand_of(product, 0));
+  double largest = narrow == TYPE_S8 ? 128 * 128 : 255 * 255;
+  bool is_exact = (narrow == TYPE_S8 || narrow == TYPE_U8) && type_of(product) == TYPE_S32 &&
+                  (double)reduction_length(product) * largest <= 0x1p24;
+  return is_exact ? TYPE_F32 : accumulator_type(type_of(product));
+}
+
+// Otherwise the microkernel converts an element each time that it loads it. Weights stay narrow in
+// the object, and are converted as they are packed.
+static Instruction *widen(Instruction *product, void *state) {
+  (void)state;
+  if (!is_dense_contraction(product)) {
+    return NULL;
   }
-  simplify_shapes(module, settings);
-  fold_constants(module, settings);
-  return true;
+  Contraction contraction = contraction_of(product);
+  ElementType wide = choose_wide_type(product);
+  if (type_size(type_of(operand_of(product, 0))) >= type_size(wide) ||
+      minimum(contraction.rows, contraction.columns) < MANY_USES) {
+    return NULL;
+  }
+  Instruction *lhs = build_convert(operand_of(product, 0), wide);
+  Instruction *rhs = build_convert(operand_of(product, 1), wide);
+  const Attributes *attributes = &product->attributes;
+  return build_convert(product->opcode == OP_DOT ? build_dot(lhs, rhs, attributes->dot, wide)
+                                                 : build_convolution(lhs, rhs, attributes->window,
+                                                                     attributes->convolution, wide),
+                       type_of(product));
+}
+
+bool prepare_contractions(Module *module, const Settings *settings) {
+  bool changed = module_simplify(module, prepare, &settings);
+  if (changed) {
+    simplify_shapes(module, settings);
+    fold_constants(module, settings);
+  }
+  // A wide copy of lhs takes RAM that a microcontroller cannot spare.
+  bool has_room = !settings->optimize_size && !settings->target->is_bare_metal;
+  return (has_room && module_simplify(module, widen, NULL)) || changed;
 }

@@ -1,5 +1,7 @@
 // Dense contractions against the evaluator: each algorithm and several tiles, at each vector width,
 // with rhs as packed weights and as an argument.
+#include <string.h>
+
 #include "hlo/printer.h"
 #include "support/compile.h"
 #include "support/hlo.h"
@@ -33,6 +35,10 @@ static const struct {
      IMAGE("size=2x3 pad=1_0x1_1 rhs_dilate=1x2") ", feature_group_count=3"},
     {"f32[2,5,4,9]", "f32[4,3,9,5]", "f32[2,10,10,5]",
      IMAGE("size=4x3 pad=2_2x0_2 lhs_dilate=2x3")},
+    // Narrow operands that are converted beforehand: to f32, or else to s32.
+    {"bf16[33,11]", "bf16[35,11]", "f32[33,35]", DOT("1", "1")},
+    {"s8[1,6,6,5]", "s8[3,3,5,32]", "s32[1,6,6,32]", IMAGE("size=3x3 pad=1_1x1_1")},
+    {"u8[32,259]", "u8[259,32]", "s32[32,32]", DOT("1", "0")},
     {"f32[1,5,4,9]", "f32[3,3,9,5]", "f32[1,3,7,5]",
      IMAGE("size=3x3 stride=3x1 pad=1_1x1_1 lhs_dilate=2x2")},
 };
@@ -174,9 +180,37 @@ START_TEST(packs_weights_from_the_left) {
 }
 END_TEST
 
+// The largest sums that f32 holds exactly, and the smallest that it does not.
+static const int byte_depths[] = {1024, 1041};
+
+START_TEST(sums_of_bytes_are_exact) {
+  int depth = byte_depths[_i];
+  const char *text = string_printf(test_context(),
+                                   "x = s8[32,%d] parameter(0)\n w = s8[%d,32] parameter(1)\n"
+                                   "d = s32[32,32] " DOT("1", "0"),
+                                   depth, depth);
+  Literal *bytes =
+      literal_create(test_context(), shape_array(test_context(), TYPE_S8, DIMS(32, depth)));
+  memset(bytes->data, INT8_MAX, (size_t)shape_byte_size(bytes->shape));
+  const Literal *const *results =
+      test_compiled_matches(text, (CompileTest){.args = (const Literal *[]){bytes, bytes}});
+  ck_assert_int_eq(literal_get_integer(results[0], 0), (int64_t)depth * INT8_MAX * INT8_MAX);
+}
+END_TEST
+
+START_TEST(convolves_to_few_features) {
+  test_compiled_matches(string_printf(test_context(),
+                                      "x = f32[2,7,9,19] parameter(0)\n w = f32[3,2,19,3] %s\n"
+                                      "c = f32[2,7,8,3] " IMAGE("size=3x2 pad=1_1x0_0"),
+                                      weights_text("f32[3,2,19,3]")),
+                        (CompileTest){0});
+}
+END_TEST
+
 Suite *test_suite(void) {
   return SUITE("contraction", EACH(tiles_match, layers),
                EACH(tiles_match_in_place, in_place_layers), EACH(winograd_matches, variants),
                EACH(compact_code_matches, layers), EACH(activations_match, activated_columns),
-               ONCE(reads_operands_through_views), ONCE(packs_weights_from_the_left));
+               ONCE(reads_operands_through_views), ONCE(packs_weights_from_the_left),
+               EACH(sums_of_bytes_are_exact, byte_depths), ONCE(convolves_to_few_features));
 }

@@ -20,6 +20,13 @@ static const struct {
              "n = f32[8,16] negate(x)\n d = f32[8,16] dot(n, w), " MATMUL
              "e = f32[8,16] dot(d, w), " MATMUL "a = f32[8,16] add(d, e)"),
      "negate dot+dot add+dot "},
+    // It takes a transposed rhs, but no transpose that lies deeper.
+    {PROGRAM("x = f32[16,16] parameter(0)\n t = f32[16,16] transpose(x), dimensions={1,0}\n"
+             "d = f32[16,16] dot(x, t), " MATMUL),
+     "dot+dot "},
+    {PROGRAM("x = f32[16,16] parameter(0)\n t = f32[16,16] transpose(x), dimensions={1,0}\n"
+             "n = f32[16,16] negate(t)\n d = f32[16,16] dot(x, n), " MATMUL),
+     "transpose dot+dot "},
     {SOFTMAX("8", "64"), "sine exponential divide "},
     {NBODY, "reduce "},
     // Costly work is not repeated under a broadcast, but cheap work is.
