@@ -4,9 +4,7 @@
 
 #include "backend/elf.h"
 #include "base/arithmetic.h"
-
-// Code reaches its constants by 32-bit offsets, and needs some of that range itself.
-#define MAX_BLANK_BYTES (((int64_t)1 << 31) - ((int64_t)1 << 26))
+#include "base/limits.h"
 
 enum { MARKER_BYTES = 16, MAX_MACH_O_NAME = 16 };
 
@@ -64,10 +62,10 @@ void blank_define(Emitter *emitter, const char *symbol, int64_t size, const char
   if (section != NULL) {
     check_section(context, target, section);
   }
-  if (size > MAX_BLANK_BYTES) {
+  if (size > MAX_WEIGHT_BYTES) {
     context_fail(context, ERROR_RESOURCE_EXHAUSTED,
                  "the weights take %lld bytes, and one object can hold %lld; pass some as args",
-                 (long long)size, (long long)MAX_BLANK_BYTES);
+                 (long long)size, (long long)MAX_WEIGHT_BYTES);
   }
   LLVMValueRef declaration = LLVMGetNamedGlobal(emitter->module, symbol);
   INVARIANT(context, declaration != NULL);

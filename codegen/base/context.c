@@ -9,7 +9,11 @@
 
 #include "base/diagnostic.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0 // NOLINT(bugprone-reserved-identifier): as Clang's manual has it
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 // Each allocation gets a block of its own, so that the sanitizer sees overruns.
 enum { FIRST_BLOCK_BYTES = 0, LAST_BLOCK_BYTES = 0 };
 #else

@@ -2,9 +2,8 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include "base/limits.h"
 #include "base/text.h"
-
-#define MAX_FILE_BYTES ((size_t)16 << 30)
 
 // ---- Reading (file.c)
 

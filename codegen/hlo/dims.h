@@ -3,8 +3,7 @@
 #define HLO_DIMS_H
 
 #include "base/context.h"
-
-enum { MAX_RANK = 32 };
+#include "base/limits.h"
 
 typedef struct Dims {
   int count;

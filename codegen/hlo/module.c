@@ -1,99 +1,39 @@
 #include "hlo/module.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
-#include "base/map.h"
-
-// The data of the literals that module_create_literal made. Small ones live in the context.
-typedef struct LiteralStore {
-  VECTOR(void *) blocks;
-} LiteralStore;
-
-enum { SMALL_LITERAL_BYTES = 256 };
-
-static void free_literals(void *resource) {
-  LiteralStore *store = resource;
-  for (int i = 0; i < store->blocks.count; i++) {
-    free(store->blocks.at[i]);
-  }
-}
-
 Module *module_create(Context *context, const char *name) {
   Module *module = NEW(context, Module);
   module->context = context;
   module->name = string_copy(context, name);
-  module->literals = NEW(context, LiteralStore);
-  context_defer(context, free_literals, module->literals);
   return module;
 }
 
-Literal *module_create_literal(Module *module, const Shape *shape) {
-  Context *context = module->context;
-  int64_t bytes = shape_byte_size(shape);
-  if (!shape_is_array(shape) || bytes <= SMALL_LITERAL_BYTES) {
-    return literal_create(context, shape);
+// The limit also keeps ids from overflowing.
+static int take_id(Module *module, int weight) {
+  module->weight += weight;
+  if (module->weight > MAX_INSTRUCTIONS) {
+    context_fail(module->context, ERROR_RESOURCE_EXHAUSTED,
+                 "the program grows past the limit of %d instructions as it is compiled; write "
+                 "what it repeats as a loop",
+                 MAX_INSTRUCTIONS);
   }
-  Literal *literal = NEW(context, Literal);
-  LiteralStore *store = module->literals;
-  PUSH(context, store->blocks, NULL);
-  literal->shape = shape;
-  literal->data = calloc((size_t)bytes, 1);
-  if (!literal->data) {
-    context_fail(context, ERROR_RESOURCE_EXHAUSTED, "out of memory for a constant of shape %s",
-                 shape_string(context, shape));
-  }
-  store->blocks.at[store->blocks.count - 1] = literal->data;
-  return literal;
-}
-
-static void mark_literal(Context *scratch, Map *live, const Literal *literal) {
-  if (!literal) {
-    return;
-  }
-  map_put_pointer(scratch, live, literal->data, live);
-  for (int i = 0; i < literal->shape->member_count; i++) {
-    mark_literal(scratch, live, literal->members[i]);
-  }
-}
-
-void module_collect_literals(Module *module) {
-  Context *scratch = context_create_child(module->context);
-  Map live = {0};
-  for (int i = 0; i < module->computations.count; i++) {
-    InstructionList instructions = module->computations.at[i]->instructions;
-    for (int j = 0; j < instructions.count; j++) {
-      mark_literal(scratch, &live, instructions.at[j]->attributes.literal);
-    }
-  }
-  for (int i = 0; i < module->signature.variables.count; i++) {
-    mark_literal(scratch, &live, module->signature.variables.at[i].initial);
-  }
-  LiteralStore *store = module->literals;
-  int kept = 0;
-  for (int i = 0; i < store->blocks.count; i++) {
-    if (map_get_pointer(&live, store->blocks.at[i])) {
-      store->blocks.at[kept++] = store->blocks.at[i];
-    } else {
-      free(store->blocks.at[i]);
-    }
-  }
-  store->blocks.count = kept;
-  context_destroy(scratch);
-}
-
-static int take_id(Module *module) {
-  REQUIRE(module->context, module->next_id < INT_MAX, "the module has too many instructions");
   return ++module->next_id;
 }
 
 Computation *computation_create(Module *module, const char *name) {
   Computation *computation = NEW(module->context, Computation);
   computation->module = module;
-  computation->id = take_id(module);
+  computation->id = take_id(module, 1);
   computation->name = string_copy(module->context, name);
   PUSH(module->context, module->computations, computation);
   return computation;
+}
+
+void computation_set_parameters(Computation *computation, InstructionList parameters) {
+  computation->parameters.count = 0;
+  for (int i = 0; i < parameters.count; i++) {
+    parameters.at[i]->attributes.number = i;
+    PUSH(computation->module->context, computation->parameters, parameters.at[i]);
+  }
 }
 
 // Clones all but the parameters, whose counterparts `clones` already holds, by position.
@@ -169,7 +109,7 @@ Instruction *instruction_create(Computation *computation, Opcode opcode, const S
     instruction->attributes = *attributes;
   }
   instruction->parent = computation;
-  instruction->id = take_id(computation->module);
+  instruction->id = take_id(computation->module, instruction_weight(instruction));
   instruction->place = context_place(context);
   instruction->position = computation->instructions.count;
   if (opcode == OP_PARAMETER) {
@@ -189,6 +129,20 @@ Instruction *instruction_clone(Computation *into, const Instruction *original,
   return clone;
 }
 
+void instruction_become(Instruction *instruction, const Instruction *model) {
+  Context *context = context_of(instruction);
+  instruction->opcode = model->opcode;
+  instruction->attributes = model->attributes;
+  instruction->operands.count = 0;
+  for (int i = 0; i < model->operands.count; i++) {
+    PUSH(context, instruction->operands, model->operands.at[i]);
+  }
+}
+
+int instruction_weight(const Instruction *instruction) {
+  return 1 + instruction->operands.count / OPERANDS_PER_INSTRUCTION;
+}
+
 const char *instruction_name(const Instruction *instruction) {
   if (instruction->name) {
     return instruction->name;
@@ -198,7 +152,8 @@ const char *instruction_name(const Instruction *instruction) {
 }
 
 bool instruction_has_side_effect(const Instruction *instruction) {
-  const CustomCall *call = instruction->attributes.custom_call;
+  const CustomCall *call =
+      instruction->opcode == OP_CUSTOM_CALL ? instruction->attributes.custom_call : NULL;
   bool found = call && call->has_side_effect;
   for (int i = 0; i < instruction->called.count; i++) {
     found |= instruction->called.at[i]->has_side_effect;

@@ -22,28 +22,24 @@ typedef VECTOR(Computation *) ComputationList;
   ((InstructionList){(Instruction *[]){__VA_ARGS__},                                               \
                      (int)COUNT_OF(((Instruction *[]){__VA_ARGS__})), 0})
 
-// How deeply computations may call one another. Importers enforce it, and the rest may recurse.
-enum { MAX_CALL_DEPTH = 200 };
-
 // Positions in `called`. A conditional lists its branches, and a pred selects the first when true.
 enum { WHILE_CONDITION = 0, WHILE_BODY = 1, SELECT_FUNCTION = 0, SCATTER_FUNCTION = 1 };
 
+// What a walk of the graph reads comes first, to share cache lines. The attributes are large.
 struct Instruction {
   Opcode opcode;
+  int position; // in parent->instructions as of the last refresh; the index for tables on the side
+  Computation *parent;
   const Shape *shape;
   InstructionList operands;
+  InstructionList users; // as of the last refresh: each once, in order
   InstructionList control_predecessors;
   ComputationList called;
-  Attributes attributes;
 
-  Computation *parent;
   int id;           // unique in the module, and never reused
   const char *name; // NULL unless the input gave one; see instruction_name
   Place place;
-
-  // As of the last computation_refresh.
-  int position;          // in parent->instructions; the index for tables on the side
-  InstructionList users; // each once, in order
+  Attributes attributes;
 };
 
 struct Computation {
@@ -65,6 +61,7 @@ struct Module {
   struct Schedule *schedule;       // NULL until it is scheduled
   struct ModuleMetadata *metadata; // what the passes did
   int next_id;
+  int64_t weight; // of all the instructions that were ever made in it
   struct LiteralStore *literals;
 };
 
@@ -78,7 +75,8 @@ void module_refresh(Module *module);
 
 // A literal of zeros for a constant. Unlike other memory in the module, its data is freed by
 // module_collect_literals once no constant or variable refers to it, since weights are large and
-// are rewritten several times. Literals may share data, as a reshaped one does.
+// are rewritten several times. Literals may share data, as a reshaped one does. It fails past
+// MAX_CONSTANT_BYTES.
 Literal *module_create_literal(Module *module, const Shape *shape);
 void module_collect_literals(Module *module);
 
@@ -93,6 +91,9 @@ void computation_refresh(Computation *computation);
 // The same, but drops all that the root does not need, except parameters and side effects.
 // Returns whether it dropped any.
 bool computation_remove_dead(Computation *computation);
+
+// Makes these the computation's parameters, in this order.
+void computation_set_parameters(Computation *computation, InstructionList parameters);
 
 // A copy, which shares the computations that it calls.
 Computation *computation_clone(Computation *computation);
@@ -123,6 +124,13 @@ Instruction *instruction_create(Computation *computation, Opcode opcode, const S
 // A copy with other operands and no control predecessors.
 Instruction *instruction_clone(Computation *into, const Instruction *original,
                                InstructionList operands);
+
+// Makes an instruction a copy of `model`, which has its shape and calls nothing. Its users need not
+// change.
+void instruction_become(Instruction *instruction, const Instruction *model);
+
+// What it counts for against the limits on instructions: 1, unless it has very many operands.
+int instruction_weight(const Instruction *instruction);
 
 const char *instruction_name(const Instruction *instruction); // its own, or "add.7"
 

@@ -1,7 +1,6 @@
 // Derives order and users from the operand pointers, and rewrites computations in that order.
-#include "base/arithmetic.h"
-#include "base/map.h"
 #include "hlo/module.h"
+#include "hlo/walk.h"
 
 // What `position` holds while a computation is being ordered.
 enum { UNVISITED = -1, VISITING = -2 };
@@ -14,6 +13,7 @@ typedef struct Visit {
 typedef struct Ordering {
   Computation *computation;
   Visit *stack;
+  int depth;
   InstructionList order;
 } Ordering;
 
@@ -39,26 +39,31 @@ static void check_edge(const Ordering *ordering, const Instruction *from, const 
   }
 }
 
+static void begin_visit(Ordering *ordering, Instruction *instruction) {
+  // An instruction that was removed as dead must not be used again.
+  INVARIANT(context_of(instruction),
+            ordering->depth + ordering->order.count < ordering->computation->instructions.count);
+  instruction->position = VISITING;
+  ordering->stack[ordering->depth++] = (Visit){instruction, 0};
+}
+
 static void order_from(Ordering *ordering, Instruction *start) {
   if (start->position != UNVISITED) {
     return;
   }
-  int depth = 0;
-  start->position = VISITING;
-  ordering->stack[depth++] = (Visit){start, 0};
-  while (depth > 0) {
-    Visit *top = &ordering->stack[depth - 1];
+  begin_visit(ordering, start);
+  while (ordering->depth > 0) {
+    Visit *top = &ordering->stack[ordering->depth - 1];
     Instruction *next = follow_edge(top);
     if (!next) {
       top->instruction->position = ordering->order.count;
       ordering->order.at[ordering->order.count++] = top->instruction;
-      depth--;
+      ordering->depth--;
       continue;
     }
     check_edge(ordering, top->instruction, next);
     if (next->position == UNVISITED) {
-      next->position = VISITING;
-      ordering->stack[depth++] = (Visit){next, 0};
+      begin_visit(ordering, next);
     }
   }
 }
@@ -80,7 +85,7 @@ static void find_users(Computation *computation) {
 static void reorder(Computation *computation, bool keep_dead) {
   Context *scratch = context_create_child(computation->module->context);
   InstructionList *all = &computation->instructions;
-  Ordering ordering = {computation, NEW_ARRAY(scratch, Visit, all->count), {0}};
+  Ordering ordering = {.computation = computation, .stack = NEW_ARRAY(scratch, Visit, all->count)};
   ordering.order.at = NEW_ARRAY(scratch, Instruction *, all->count);
   for (int i = 0; i < all->count; i++) {
     all->at[i]->position = UNVISITED;
@@ -123,44 +128,15 @@ bool computation_remove_dead(Computation *computation) {
   return computation->instructions.count < count;
 }
 
-typedef struct CallWalk {
-  Context *scratch;
-  Map heights; // of each computation seen: the longest chain of calls from it, or VISITING
-  ComputationList order;
-} CallWalk;
-
-static int visit_callees(CallWalk *walk, Computation *computation, int depth) {
-  int *height = map_get_pointer(&walk->heights, computation);
-  REQUIRE(walk->scratch, !height || *height != VISITING, "'%s' calls itself", computation->name);
-  REQUIRE(walk->scratch, depth + (height ? *height : 0) <= MAX_CALL_DEPTH,
-          "calls nest past the limit of %d levels at '%s'", MAX_CALL_DEPTH, computation->name);
-  if (height) {
-    return *height;
-  }
-  height = NEW(walk->scratch, int);
-  *height = VISITING;
-  map_put_pointer(walk->scratch, &walk->heights, computation, height);
-  int64_t longest = 0;
-  for (int i = 0; i < computation->instructions.count; i++) {
-    ComputationList called = computation->instructions.at[i]->called;
-    for (int j = 0; j < called.count; j++) {
-      longest = maximum(longest, visit_callees(walk, called.at[j], depth + 1) + 1);
-    }
-  }
-  computation_refresh(computation);
-  PUSH(walk->scratch, walk->order, computation);
-  *height = (int)longest;
-  return *height;
-}
-
 void module_refresh(Module *module) {
-  CallWalk walk = {.scratch = context_create_child(module->context)};
-  visit_callees(&walk, module->entry, 0);
+  Context *scratch = context_create_child(module->context);
+  ComputationList order = walk_module(scratch, module);
   module->computations.count = 0;
-  for (int i = 0; i < walk.order.count; i++) {
-    PUSH(module->context, module->computations, walk.order.at[i]);
+  for (int i = 0; i < order.count; i++) {
+    computation_refresh(order.at[i]);
+    PUSH(module->context, module->computations, order.at[i]);
   }
-  context_destroy(walk.scratch);
+  context_destroy(scratch);
 }
 
 // The replacements so far, by position. Those made since the rewrite began have none.

@@ -44,10 +44,6 @@ ElementType type_complex_of(ElementType type); // TYPE_INVALID unless it is f32 
 ElementType type_integer_of_size(int size, bool is_signed);
 int float_fraction_bits(ElementType type); // of a float, or of each part of a complex number
 
-// No array is larger, even with its empty axes taken as 1, so sums of sizes cannot overflow.
-#define MAX_ARRAY_BYTES ((int64_t)1 << 40)
-enum { MAX_TUPLE_DEPTH = 64, MAX_TUPLE_LEAVES = 1 << 20 };
-
 typedef struct Shape {
   ElementType type;
   Dims dims;                          // of an array
@@ -59,7 +55,7 @@ typedef struct Shape {
   int depth;      // of nested tuples
 } Shape;
 
-// These fail on a negative size and past the limits.
+// These fail on a negative size and past the limits in base/limits.h.
 const Shape *shape_array(Context *context, ElementType type, Dims dims);
 const Shape *shape_scalar(Context *context, ElementType type);
 const Shape *shape_tuple(Context *context, const Shape *const *members, int count);

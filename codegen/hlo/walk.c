@@ -67,15 +67,15 @@ static int walk_calls(CallWalk *walk, Computation *computation, int depth) {
   int *height = map_get_pointer(&walk->heights, computation);
   REQUIRE(walk->context, !height || *height > 0, "computation '%s' calls itself, in a cycle",
           computation->name);
-  REQUIRE(walk->context, depth + (height ? *height : 1) <= MAX_CALL_DEPTH,
-          "calls nest more than %d deep", MAX_CALL_DEPTH);
+  REQUIRE(walk->context, depth + (height ? *height - 1 : 0) <= MAX_CALL_DEPTH,
+          "calls nest more than %d deep, at '%s'", MAX_CALL_DEPTH, computation->name);
   if (height) {
     return *height;
   }
   height = NEW(walk->context, int);
   map_put_pointer(walk->context, &walk->heights, computation, height);
   int tallest = 0;
-  InstructionList instructions = walk_computation(walk->context, computation);
+  InstructionList instructions = computation->instructions;
   for (int i = 0; i < instructions.count; i++) {
     ComputationList called = instructions.at[i]->called;
     for (int k = 0; k < called.count; k++) {

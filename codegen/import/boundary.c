@@ -10,24 +10,6 @@ typedef struct Flattening {
   InstructionList arrays;
 } Flattening;
 
-void instruction_become(Instruction *instruction, const Instruction *model) {
-  Context *context = context_of(instruction);
-  instruction->opcode = model->opcode;
-  instruction->attributes = model->attributes;
-  instruction->operands.count = 0;
-  for (int i = 0; i < model->operands.count; i++) {
-    PUSH(context, instruction->operands, model->operands.at[i]);
-  }
-}
-
-void computation_set_parameters(Computation *computation, InstructionList parameters) {
-  computation->parameters.count = 0;
-  for (int i = 0; i < parameters.count; i++) {
-    parameters.at[i]->attributes.number = i;
-    PUSH(computation->module->context, computation->parameters, parameters.at[i]);
-  }
-}
-
 static void add_leaf(Flattening *flattening, Instruction *leaf) {
   Context *context = context_of(leaf);
   int index = flattening->leaf++;
@@ -95,7 +77,21 @@ static PortList flatten_root(Module *module) {
   return flattening.ports;
 }
 
+void boundary_check_counts(Context *context, int64_t arg_count, int64_t result_count) {
+  if (arg_count > MAX_PORTS || result_count > MAX_PORTS) {
+    context_fail(context, ERROR_RESOURCE_EXHAUSTED,
+                 "the function has %lld args and %lld results, and the limit is %d of each",
+                 (long long)arg_count, (long long)result_count, MAX_PORTS);
+  }
+}
+
 void boundary_flatten(Module *module) {
+  const Computation *entry = module->entry;
+  int64_t arg_count = 0;
+  for (int i = 0; i < entry->parameters.count; i++) {
+    arg_count += entry->parameters.at[i]->shape->leaf_count;
+  }
+  boundary_check_counts(module->context, arg_count, entry->root->shape->leaf_count);
   Place outer = context_place(module->context);
   PortList feeds = flatten_parameters(module);
   PortList fetches = flatten_root(module);

@@ -10,14 +10,10 @@
 // The names come from the provisional signature, if there is one.
 void boundary_flatten(Module *module);
 
+// Fails past MAX_PORTS.
+void boundary_check_counts(Context *context, int64_t arg_count, int64_t result_count);
+
 // Applies --state and --bind to a module in that form.
 void boundary_apply_flags(Module *module, const Input *input);
-
-// Makes an instruction a copy of another of its shape that calls nothing. Its users need not
-// change.
-void instruction_become(Instruction *instruction, const Instruction *model);
-
-// Makes these the computation's parameters, in this order.
-void computation_set_parameters(Computation *computation, InstructionList parameters);
 
 #endif

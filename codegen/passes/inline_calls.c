@@ -1,6 +1,7 @@
 // Replaces each call and fusion by the body that it calls, and drops copies.
 //
 //   y = call(x), to_apply={ p = parameter(0); add(p, p) }   =>   y = add(x, x)
+#include "passes/inlined_size.h"
 #include "passes/passes.h"
 #include "passes/regions.h"
 
@@ -40,7 +41,7 @@ static Instruction *inline_call(Instruction *instruction, void *state) {
 
 bool inline_calls(Module *module, const Settings *settings) {
   (void)settings;
-  module_check_growth(module);
+  module_check_inlined_size(module);
   Context *scratch = context_create_child(module->context);
   Map survivors = {0};
   map_put_pointer(scratch, &survivors, module->entry, module);

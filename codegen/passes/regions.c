@@ -2,36 +2,6 @@
 
 #include "passes/patterns.h"
 
-enum { MAX_GROWTH = 1000000 };
-
-void module_check_growth(const Module *module) {
-  Context *scratch = context_create_child(module->context);
-  int64_t limit = MAX_GROWTH;
-  for (int i = 0; i < module->computations.count; i++) {
-    limit += module->computations.at[i]->instructions.count;
-  }
-  Map sizes = {0};
-  for (int i = 0; i < module->computations.count; i++) {
-    const Computation *computation = module->computations.at[i];
-    int64_t *size = NEW(scratch, int64_t);
-    *size = computation->instructions.count;
-    for (int j = 0; j < computation->instructions.count; j++) {
-      const Instruction *caller = computation->instructions.at[j];
-      for (int k = 0; k < caller->called.count; k++) {
-        *size += *(int64_t *)map_get_pointer(&sizes, caller->called.at[k]);
-      }
-      if (*size > limit) {
-        context_set_place(scratch, caller->place);
-        context_fail(scratch, ERROR_RESOURCE_EXHAUSTED,
-                     "inlining the calls in '%s' would add more than the limit of %d instructions",
-                     computation->name, MAX_GROWTH);
-      }
-    }
-    map_put_pointer(scratch, &sizes, computation, size);
-  }
-  context_destroy(scratch);
-}
-
 bool is_control_flow(const Instruction *instruction) {
   return instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL;
 }

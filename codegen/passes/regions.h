@@ -9,10 +9,6 @@
 #include "base/map.h"
 #include "hlo/builder.h"
 
-// Fails if giving every caller its own copy of its callees would add too many instructions. A few
-// lines of calls can stand for more code than any machine holds.
-void module_check_growth(const Module *module);
-
 bool is_control_flow(const Instruction *instruction);
 bool is_flat(const Instruction *control_flow);
 

@@ -2,6 +2,7 @@
 // buffers placed, for that one use.
 //
 //   while(a), body=f; while(b), body=f   =>   while(a), body=f; while(b), body=f.copy
+#include "passes/inlined_size.h"
 #include "passes/passes.h"
 #include "passes/regions.h"
 
@@ -19,7 +20,7 @@ static void claim(Claims *claims, Computation **callee, bool is_region) {
   }
   if (map_get_pointer(&claims->regions, *callee) || map_get_pointer(&claims->combiners, *callee)) {
     if (!claims->changed) {
-      module_check_growth((*callee)->module);
+      module_check_inlined_size((*callee)->module);
     }
     *callee = computation_clone(*callee);
     claims->changed = true;

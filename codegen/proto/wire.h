@@ -4,10 +4,8 @@
 
 #include <protobuf-c/protobuf-c.h>
 
+#include "base/limits.h"
 #include "base/text.h"
-
-// How deeply messages may nest, in either format.
-enum { MAX_MESSAGE_DEPTH = 100 };
 
 // Returns a message of the descriptor's type, which lives in the context. Its `bytes` fields, which
 // hold the weights, point into `bytes` and are not aligned; all else is copied. Unknown fields are

@@ -65,7 +65,7 @@ START_TEST(a_long_chain_needs_no_stack) {
   for (int i = 0; i < 100000; i++) {
     module->entry->root = build_unary(OP_NEGATE, module->entry->root);
   }
-  module->entry->instructions.count = 0; // so that the walk has to start from the far end
+  module->entry->instructions.at[0] = module->entry->root; // so the walk starts from the far end
   test_verify(module);
   test_find(module, "a")->shape = shape_scalar(test_context(), TYPE_F32);
   test_expect_failure(verify, module, "instruction 'b'");

@@ -6,9 +6,6 @@
 #include "import/tensorflow/ops/op.h"
 #include "proto/tensorflow.pb-c.h"
 
-// How deeply functions, loops and branches may nest.
-enum { MAX_GRAPH_DEPTH = 100 };
-
 typedef struct Frame Frame;
 typedef struct Node Node;
 typedef VECTOR(Node *) NodeList;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "import/boundary.h"
 
 // Below this many elements read and written, computing both sides beats a branch, which ends
 // fusion.

@@ -1,6 +1,5 @@
 #include "import/tensorflow/scope.h"
 
-#include "import/boundary.h"
 #include "import/tensorflow/guard.h"
 #include "import/tensorflow/list.h"
 #include "import/tensorflow/unsupported.h"

@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.h"
 
-enum { MAX_NESTING = 100, MAX_QUOTED_TOKEN = 40 };
+enum { MAX_QUOTED_TOKEN = 40 };
 enum { FREE_EXPANSION = 1 << 16, EXPANSION_PER_BYTE = 16 };
 
 static bool starts_comment(const Scanner *scanner, const char *at) {
@@ -75,8 +75,8 @@ void scanner_expected(Scanner *scanner, const char *what) {
 
 void scanner_enter(Scanner *scanner) {
   scanner->depth++;
-  REQUIRE_AT(scanner, scanner->at, scanner->depth <= MAX_NESTING,
-             "the text nests more than %d levels deep", MAX_NESTING);
+  REQUIRE_AT(scanner, scanner->at, scanner->depth <= MAX_TEXT_DEPTH,
+             "the text nests more than %d levels deep", MAX_TEXT_DEPTH);
 }
 
 void scanner_leave(Scanner *scanner) {
