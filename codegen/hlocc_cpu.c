@@ -118,18 +118,19 @@ static void build_unit(const Build *build, Unit *unit) {
       watched_pipeline(&unit->watcher, &build->settings[build->targets.count - 1]);
   pipeline_run_stages(unit->module, STAGE_NORMALIZE, STAGE_LEGALIZE, &pipeline);
   VersionList versions = {0};
+  int counter_count = 0;
   for (int i = 0; i < build->targets.count; i++) {
+    build->settings[i].first_counter = counter_count;
     PUSH(unit->module->context, versions,
          build->targets.count == 1 ? build_version(build, unit, &unit->watcher, unit->module, i)
                                    : build_version_of_copy(build, unit, i));
+    counter_count += versions.at[i].kernels.count;
   }
   unit->program = program_create(build->job->context, unit->options, versions);
   export_symbols(build, unit);
 }
 
 static Build start_build(Job *job, Context *context, TargetList targets) {
-  REQUIRE(context, targets.count == 1 || !option_flag(job->options, "profile"),
-          "--profile needs a single --target_cpu, since each CPU has kernels of its own");
   const char *prefix = job->units[0].options.entry_point;
   Build build = {.job = job,
                  .targets = targets,

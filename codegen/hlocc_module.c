@@ -210,10 +210,8 @@ static Bytes module_as(Context *context, Module *module, hlocc_format format) {
 static void export_module(void *argument) {
   Export *export = argument;
   hlocc_module *handle = export->handle;
-  if (handle->exported) {
-    context_destroy(handle->exported);
-    handle->exported = NULL;
-  }
+  context_destroy(handle->exported);
+  handle->exported = NULL; // in case the next line fails
   handle->exported = context_create_child(handle->context);
   export->bytes = module_as(handle->exported, handle->module, export->format);
 }

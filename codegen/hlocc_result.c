@@ -37,9 +37,7 @@ hlocc_error *hlocc_result_create(const hlort_static_data *static_data, void (*re
   if (creation.release) {
     creation.release(owner);
   }
-  if (creation.context) {
-    context_destroy(creation.context);
-  }
+  context_destroy(creation.context);
   return error;
 }
 
@@ -132,16 +130,15 @@ hlocc_error *hlocc_result_output(hlocc_result *result, hlocc_output output, hloc
 hlocc_error *hlocc_result_record_profile(hlocc_result *result, const hlort_function *function) {
   uint64_t runs = hlort_profile_runs(function);
   Program *program = result->program;
-  if (!program || hlort_get_static_data(function) != result->static_data ||
-      result->static_data->num_kernels != program->kernels.count || runs == 0) {
+  const hlort_static_data *data = result->static_data;
+  if (!program || hlort_get_static_data(function) != data || !program->options.has_profile ||
+      runs == 0) {
     return error_printf(HLOCC_INVALID_ARGUMENT,
                         "a profile needs an instance of this result, compiled with --profile, "
                         "that has run with a clock");
   }
-  for (int i = 0; i < program->kernels.count; i++) {
-    program->kernels.at[i].nanoseconds = (double)hlort_profile_ticks(function)[i] / (double)runs;
-  }
-  program->is_measured = true;
+  int version = data->select_version ? data->select_version() : 0;
+  program_record_profile(program, version, hlort_profile_ticks(function), runs);
   result->outputs[HLOCC_OUTPUT_REPORT] = (hlocc_bytes){0};
   result->outputs[HLOCC_OUTPUT_KERNELS] = (hlocc_bytes){0};
   return NULL;

@@ -250,7 +250,8 @@ void hlort_set_thread_pool(hlort_function *function, hlort_thread_pool *pool);
 void hlort_set_clock(hlort_function *function, hlort_clock *clock);
 uint64_t hlort_system_clock(void); // in nanoseconds (hlort_clock.c)
 
-// The ticks of each of the static data's kernels, summed over the runs that had a clock.
+// The ticks of each of the static data's kernels, summed over the runs that had a clock. With a
+// list of CPUs, each version has kernels of its own, and those of the others stay at 0.
 const uint64_t *hlort_profile_ticks(const hlort_function *function);
 uint64_t hlort_profile_runs(const hlort_function *function);
 void hlort_reset_profile(hlort_function *function);

@@ -58,6 +58,9 @@ void hlort_print_profile(const hlort_function *function, hlort_writer *write, vo
   write(sink, "   ticks/run   share         FLOPs         bytes  kernel: source\n");
   for (int i = next_kernel(ticks, data->num_kernels, -1); i >= 0;
        i = next_kernel(ticks, data->num_kernels, i)) {
+    if (ticks[i] == 0 && data->select_version) {
+      break; // the kernels of the other CPUs are among the rest
+    }
     uint64_t thousandths = total ? ticks[i] * 1000 / total : 0;
     write_column(write, sink, ticks[i] / runs, 12, "  ");
     write_column(write, sink, thousandths / 10, 3, ".");

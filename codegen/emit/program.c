@@ -122,18 +122,34 @@ static void describe_temps(Context *context, Program *program, const Interface *
   program->peak_step = interface->peak_step;
 }
 
-static void describe_kernels(Context *context, Program *program, InstructionList kernels) {
+static KernelList summarize_kernels(Context *context, InstructionList kernels) {
   const int64_t *executions = kernel_executions(context, kernels);
-  hlort_kernel_info *infos = NEW_ARRAY(context, hlort_kernel_info, kernels.count);
+  KernelList summaries = {0};
   for (int i = 0; i < kernels.count; i++) {
-    infos[i] = kernel_info(context, kernels.at[i]);
-    PUSH(context, program->kernels,
-         (KernelSummary){infos[i], shape_string(context, kernels.at[i]->shape), executions[i], 0});
+    PUSH(context, summaries,
+         (KernelSummary){kernel_info(context, kernels.at[i]),
+                         shape_string(context, kernels.at[i]->shape), executions[i], 0});
   }
-  if (program->options.has_profile) {
-    program->data.kernels = infos;
-    program->data.num_kernels = kernels.count;
+  return summaries;
+}
+
+// The counters of each version follow those of the one before.
+static void describe_kernels(Context *context, Program *program, VersionList versions) {
+  bool has_profile = program->options.has_profile;
+  int last = versions.count - 1;
+  program->kernels_by_version = NEW_ARRAY(context, KernelList, versions.count);
+  VECTOR(hlort_kernel_info) counters = {0};
+  for (int version = has_profile ? 0 : last; version <= last; version++) {
+    KernelList kernels = summarize_kernels(context, versions.at[version].kernels);
+    program->kernels_by_version[version] = kernels;
+    for (int i = 0; has_profile && i < kernels.count; i++) {
+      PUSH(context, counters, kernels.at[i].info);
+    }
   }
+  program->shown_version = last;
+  program->kernels = program->kernels_by_version[last];
+  program->data.kernels = counters.at;
+  program->data.num_kernels = counters.count;
 }
 
 static void list_custom_calls(Context *context, Program *program, InstructionList kernels) {
@@ -255,7 +271,7 @@ Program *program_create(Context *context, ProgramOptions options, VersionList ve
   describe_buffers(context, program, versions);
   describe_ports(context, program);
   describe_temps(context, program, last->interface);
-  describe_kernels(context, program, last->kernels);
+  describe_kernels(context, program, versions);
   list_custom_calls(context, program, last->kernels);
   name_symbols(context, program, signature);
   if (last->target->pointer_size == 4 && program_storage_bytes(program) > INT32_MAX) {
@@ -287,6 +303,18 @@ void program_record_sizes(Program *program, int64_t code_bytes, int64_t constant
       (hlort_buffer_info *)&program->data.buffers[program->data.num_buffers - SUMMARY_BUFFER_COUNT];
   summary[WEIGHTS_BUFFER].size = (size_t)weight_bytes;
   summary[STACK_BUFFER].size = (size_t)stack_bytes;
+}
+
+void program_record_profile(Program *program, int version, const uint64_t *ticks, uint64_t runs) {
+  for (int i = 0; i < version; i++) {
+    ticks += program->kernels_by_version[i].count;
+  }
+  program->shown_version = version;
+  program->kernels = program->kernels_by_version[version];
+  for (int i = 0; i < program->kernels.count; i++) {
+    program->kernels.at[i].nanoseconds = (double)ticks[i] / (double)runs;
+  }
+  program->is_measured = true;
 }
 
 uint64_t program_flops(const Program *program) {

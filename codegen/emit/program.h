@@ -27,6 +27,8 @@ typedef struct KernelSummary {
   double nanoseconds; // in a run, if `is_measured`
 } KernelSummary;
 
+typedef VECTOR(KernelSummary) KernelList;
+
 typedef struct NamedValue {
   const char *name;
   const char *value;
@@ -74,12 +76,15 @@ typedef struct Program {
   int64_t constant_bytes;
   int64_t stack_bytes;
 
+  KernelList *kernels_by_version; // all but the last are empty unless it has a profile
+  int shown_version;              // the one that was measured, or else the last
+  KernelList kernels;             // of that version
+  bool is_measured;
+
   // Of the last version, which is for the most capable CPU.
   VECTOR(Temp) temps;
   int step_count;
   int peak_step;
-  VECTOR(KernelSummary) kernels;
-  bool is_measured;
   VECTOR(PassRecord) passes;
 } Program;
 
@@ -93,6 +98,9 @@ void program_record_passes(Context *context, Program *program, const ModuleRecor
 // What only the finished object tells. `weight_bytes` is a part of `constant_bytes`.
 void program_record_sizes(Program *program, int64_t code_bytes, int64_t constant_bytes,
                           int64_t weight_bytes, int64_t stack_bytes);
+
+// `ticks` are an instance's counters, in nanoseconds over so many runs of that version.
+void program_record_profile(Program *program, int version, const uint64_t *ticks, uint64_t runs);
 
 const Port *program_arg(const Program *program, int index);
 const Port *program_result(const Program *program, int index);

@@ -86,8 +86,11 @@ static void write_summary(const Report *report) {
   for (int i = 0; i < program->targets.count; i++) {
     xml_text(xml, ", %s", program->targets.at[i]->cpu);
   }
-  xml_text(xml, "%s",
-           program->targets.count > 1 ? ". The picture and the kernels are of the last." : ".");
+  xml_text(xml, ".");
+  if (program->targets.count > 1) {
+    xml_text(xml, " The picture is of the last, and the kernels are of %s.",
+             program->targets.at[program->shown_version]->cpu);
+  }
   xml_close(xml);
   xml_open(xml, "dl");
   write_figure(xml, "arena", bytes_string(context, (double)program->data.arena_size));

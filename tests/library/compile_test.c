@@ -228,6 +228,33 @@ START_TEST(profiles_on_the_applications_clock) {
 }
 END_TEST
 
+START_TEST(profiles_the_version_that_runs) {
+#ifdef __x86_64__
+  hlocc_result *result =
+      test_compile(square, "cpu", "profile=true target_cpu=x86-64,x86-64-v2,x86-64-v4");
+  const hlort_static_data *data = hlocc_result_static_data(result);
+  ck_assert_int_eq(data->num_kernels, 3);
+  hlort_function *function = hlort_create(data);
+  hlort_set_clock(function, ticking_clock);
+  hlort_run(function);
+  int version = data->select_version();
+  for (int i = 0; i < data->num_kernels; i++) {
+    ck_assert_uint_eq(hlort_profile_ticks(function)[i], i == version ? 1000 : 0);
+  }
+  test_ok(hlocc_result_record_profile(result, function));
+  ASSERT_CONTAINS(test_output(result, HLOCC_OUTPUT_KERNELS), "100.0%   1.00 us");
+  const char *const cpus[] = {"x86-64.", "x86-64-v2.", "x86-64-v4."};
+  ASSERT_CONTAINS(test_output(result, HLOCC_OUTPUT_REPORT),
+                  string_printf(test_context(), "kernels are of %s", cpus[version]));
+  test_write("m.hlo",
+             "HloModule m ENTRY e { x = f32[9999] parameter(0) ROOT y = f32[9999] sine(x) }");
+  ck_assert_str_eq(
+      test_shell(0, "hlocc run m.hlo --profile --target_cpu=x86-64,x86-64-v2 | grep -c %%"), "1\n");
+  hlort_destroy(function);
+#endif
+}
+END_TEST
+
 START_TEST(counts_the_flops_of_each_turn_of_a_loop) {
   hlocc_result *result = test_compile_ahead_of_time(
       "body { s = (s32[], f32[16,16]) parameter(0)\n i = s32[] get-tuple-element(s), index=0\n"
@@ -286,7 +313,7 @@ Suite *test_suite(void) {
                ONCE(shows_each_stage_to_the_dump_callback), ONCE(a_group_is_in_the_metadata),
                ONCE(a_late_error_keeps_its_place), ONCE(calls_the_applications_function),
                EACH(names_a_custom_call_that_it_cannot_make, platforms),
-               ONCE(profiles_on_the_applications_clock),
+               ONCE(profiles_on_the_applications_clock), ONCE(profiles_the_version_that_runs),
                ONCE(counts_the_flops_of_each_turn_of_a_loop), ONCE(runs_the_best_version_of_a_list),
                ONCE(returns_errors_for_bad_requests));
 }
