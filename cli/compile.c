@@ -38,8 +38,10 @@ void default_flag(Invocation *invocation, const char *name, const char *value) {
 static void choose_outputs(Invocation *invocation) {
   const char *prefix = flag_text(invocation, "out");
   if (prefix) {
-    if (!*path_base_name(prefix)) {
-      fail_usage(invocation, "-o takes the start of the files' names, such as %smodel", prefix);
+    const char *name = path_base_name(prefix);
+    if (!name[strspn(name, ".")]) {
+      fail_usage(invocation, "-o takes the start of the files' names, such as %s%smodel", prefix,
+                 *name ? "/" : "");
     }
     // Those who know cc will write -o model.o.
     size_t length = strlen(prefix) - (string_ends_with(prefix, ".o") ? 2 : 0);

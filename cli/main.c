@@ -1,4 +1,5 @@
 // The hlocc command.
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -74,9 +75,20 @@ static void fill_closed_streams(void) {
   }
 }
 
+// LLVM aborts when its memory runs out, and its C API has no way to prevent that.
+static void report_exhaustion(int number) {
+  static const char message[] = "hlocc: error: out of memory\n";
+  if (errno == ENOMEM) {
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_BAD_INPUT);
+  }
+  signal(number, SIG_DFL); // abort raises it again
+}
+
 int main(int argc, char **argv) {
   // Past a limit on file size, a write should fail and be cleaned up, as on a full disk.
   signal(SIGXFSZ, SIG_IGN);
+  signal(SIGABRT, report_exhaustion);
   fill_closed_streams();
   Context *context = context_create();
   if (!context) {

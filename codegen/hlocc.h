@@ -10,8 +10,8 @@
 //
 // Any thread may call any function. An object that a call takes as const may be used by several
 // threads at once, and any other by one at a time. Whatever a call creates, the caller destroys,
-// and each destroy function accepts NULL. Nothing exits the process, and only the options that
-// name a file make the library write one.
+// and each destroy function accepts NULL. Nothing exits the process, unless LLVM itself runs out of
+// memory, and only the options that name a file make the library write one.
 #ifndef HLOCC_H
 #define HLOCC_H
 

@@ -22,13 +22,23 @@ typedef struct Reading {
   Context *context;
   const char *path;
   int descriptor;
-  Bytes bytes;
+  char *data; // from malloc, so that it can grow in place
+  size_t size;
 } Reading;
 
-static char *allocate_contents(const Reading *reading, size_t capacity) {
+static void free_contents(void *reading) {
+  free(((Reading *)reading)->data);
+}
+
+static void make_room(Reading *reading, size_t capacity) {
   REQUIRE(reading->context, capacity <= MAX_FILE_BYTES,
           "'%s' is over the limit of %zu GB for a file", reading->path, MAX_FILE_BYTES >> 30);
-  return context_allocate(reading->context, capacity, 1);
+  char *larger = realloc(reading->data, capacity);
+  if (!larger) {
+    context_fail(reading->context, ERROR_RESOURCE_EXHAUSTED, "out of memory while reading '%s'",
+                 reading->path);
+  }
+  reading->data = larger;
 }
 
 // A pipe does not tell its size, so the buffer may have to grow.
@@ -36,33 +46,35 @@ static void read_to_end(void *argument) {
   Reading *reading = argument;
   struct stat status;
   size_t capacity = (fstat(reading->descriptor, &status) == 0 ? (size_t)status.st_size : 0) + 1;
-  char *data = allocate_contents(reading, capacity);
-  size_t size = 0;
+  make_room(reading, capacity);
   ssize_t count = 0;
-  while ((count = read(reading->descriptor, data + size, capacity - size)) != 0) {
+  do {
+    count = read(reading->descriptor, reading->data + reading->size, capacity - reading->size);
     if (count < 0 && errno != EINTR) {
       file_fail(reading->context, "read", reading->path, errno);
     }
-    size += count > 0 ? (size_t)count : 0;
-    if (size == capacity) {
+    reading->size += count > 0 ? (size_t)count : 0;
+    if (reading->size == capacity) {
       capacity *= 2;
-      data = memcpy(allocate_contents(reading, capacity), data, size);
+      make_room(reading, capacity);
     }
-  }
-  reading->bytes = (Bytes){data, size};
+  } while (count != 0);
+  reading->data[reading->size] = '\0';
 }
 
 Bytes file_read(Context *context, const char *path) {
-  Reading reading = {context, path, open(path, O_RDONLY | O_CLOEXEC), {0}};
-  if (reading.descriptor < 0) {
+  Reading *reading = NEW(context, Reading);
+  context_defer(context, free_contents, reading);
+  *reading = (Reading){context, path, open(path, O_RDONLY | O_CLOEXEC), NULL, 0};
+  if (reading->descriptor < 0) {
     file_fail(context, "read", path, errno);
   }
-  bool succeeded = context_try(context, read_to_end, &reading);
-  close(reading.descriptor);
+  bool succeeded = context_try(context, read_to_end, reading);
+  close(reading->descriptor);
   if (!succeeded) {
     context_fail_again(context);
   }
-  return reading.bytes;
+  return (Bytes){reading->data, reading->size};
 }
 
 static bool bytes_begin_with(Bytes bytes, const char *prefix) {

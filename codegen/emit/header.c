@@ -61,7 +61,9 @@ typedef struct Header {
 void header_check_entry_point(Context *context, const char *name) {
   REQUIRE(context, is_identifier(name), "--entry_point: %s is not a C identifier",
           string_literal(context, name));
-  REQUIRE(context, !string_equal(name, "hlort") && !string_equal(name, "HLORT"),
+  REQUIRE(context,
+          !string_equal(name, "hlort") && !string_equal(name, "HLORT") &&
+              !string_equal(name, "hlort_get"),
           "--entry_point: \"%s\" is the runtime's prefix", name);
 }
 

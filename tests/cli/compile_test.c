@@ -21,6 +21,7 @@ static const Misuse misuses[] = {
     {2, "m.hlo", "no output"},
     {2, "m.hlo -o", "-o needs a value"},
     {2, "m.hlo -o out/", "such as out/model"},
+    {2, "m.hlo -o .", "such as ./model"},
     {2, "m.hlo -o m --target_cpus=x", "unknown flag --target_cpus; did you mean --target_cpu?"},
     {2, "m.hlo -o m --fast_math=maybe", "true or false"},
     {2, "m.hlo -o m --max_threads=0", "positive"},
@@ -36,6 +37,7 @@ static const Misuse misuses[] = {
     {1, "m.hlo -o m --target_cpu=pentium9", "pentium9"},
     {1, "m.hlo -o m --entry_point=a-b", "not a C identifier"},
     {1, "m.hlo -o hlort", "the runtime's prefix"},
+    {1, "m.hlo -o hlort_get", "the runtime's prefix"},
     {1, "m.hlo -o m --entry_point=a,b", "2 names for 1 function"},
     {1, "m.hlo m.hlo -o m", "\"m_m\" twice"},
     {1, "m.hlo -o m --cpp_class=a::int", "not a class name"},
@@ -64,6 +66,8 @@ START_TEST(paths_do_not_reach_the_outputs) {
                 "cp m.hlo 'a b/other.hlo' && hlocc @flags --out_function_object x.o && "
                 "cmp deep/er/my-net.v2.h 'c d/x.h' && cmp deep/er/my-net.v2.o x.o && "
                 "cmp m.xml 'c d/x.xml'");
+  test_shell(0, "cat m.hlo | hlocc /dev/stdin --input_format=hlo -o my_net --max_threads= && "
+                "cmp my_net.o x.o");
 }
 END_TEST
 
