@@ -7,14 +7,13 @@
 #include "base/vector.h"
 #include "lower/flow.h"
 
-// Literals are told apart by a hash of this much of their start and their end, and only compared
-// in full when that agrees.
+// Literals are told apart by a hash of this much of their start and their end. Only where that
+// agrees are they compared in full, and if they differ, hashed in full.
 enum { SAMPLE_BYTES = 1024 };
 
 typedef struct Entry {
   WeightPiece piece;
   int64_t offset;
-  struct Entry *similar;
 } Entry;
 
 struct Weights {
@@ -43,9 +42,9 @@ static Bytes contents_of(const Literal *literal) {
   return literal ? (Bytes){literal->data, (size_t)shape_byte_size(literal->shape)} : (Bytes){"", 0};
 }
 
-static Bytes make_key(Context *context, WeightPiece piece) {
+static Bytes make_key(Context *context, WeightPiece piece, size_t sample_bytes) {
   Bytes contents = contents_of(piece.literal);
-  size_t sample = contents.size < SAMPLE_BYTES ? contents.size : SAMPLE_BYTES;
+  size_t sample = contents.size < sample_bytes ? contents.size : sample_bytes;
   uint64_t fields[] = {(uint64_t)piece.size, contents.size, hash_bytes(contents.data, sample),
                        hash_bytes(contents.data + contents.size - sample, sample)};
   Text key = {.context = context};
@@ -70,20 +69,23 @@ static Entry *add_entry(Weights *weights, WeightPiece piece) {
   return entry;
 }
 
-LLVMValueRef weights_address(Weights *weights, WeightPiece piece) {
-  Bytes key = make_key(weights->context, piece);
-  Bytes contents = contents_of(piece.literal);
-  Entry *first = map_get(&weights->by_key, key.data, key.size);
-  Entry *entry = first;
-  while (entry && contents_of(entry->piece.literal).data != contents.data &&
-         memcmp(contents_of(entry->piece.literal).data, contents.data, contents.size) != 0) {
-    entry = entry->similar;
-  }
+// NULL if the piece's key belongs to another.
+static const Entry *find_or_add(Weights *weights, WeightPiece piece, size_t sample_bytes) {
+  Bytes key = make_key(weights->context, piece, sample_bytes);
+  Entry *entry = map_get(&weights->by_key, key.data, key.size);
   if (!entry) {
     entry = add_entry(weights, piece);
-    entry->similar = first;
     map_put(weights->context, &weights->by_key, key.data, key.size, entry);
   }
+  Bytes wanted = contents_of(piece.literal);
+  const char *found = contents_of(entry->piece.literal).data;
+  return found == wanted.data || memcmp(found, wanted.data, wanted.size) == 0 ? entry : NULL;
+}
+
+LLVMValueRef weights_address(Weights *weights, WeightPiece piece) {
+  const Entry *entry = find_or_add(weights, piece, SAMPLE_BYTES);
+  entry = entry ? entry : find_or_add(weights, piece, SIZE_MAX);
+  entry = entry ? entry : add_entry(weights, piece);
   return address_of(weights->emitter, weights->global, NULL, 0, entry->offset);
 }
 
