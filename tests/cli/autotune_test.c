@@ -17,6 +17,25 @@ START_TEST(a_warm_cache_or_a_results_file_gives_the_same_object) {
 }
 END_TEST
 
+START_TEST(finds_a_kernel_in_a_loop) {
+  test_write("m.hlo",
+             "HloModule m\n body { x = f32[32,32] parameter(0)\n ROOT y = f32[32,32] dot(x, x), "
+             "lhs_contracting_dims={1}, rhs_contracting_dims={0} }\n"
+             "test { x = f32[32,32] parameter(0)\n c = f32[1,1] slice(x), slice={[0:1], [0:1]}\n"
+             "s = f32[] reshape(c)\n ROOT y = pred[] is-finite(s) }\n"
+             "ENTRY e { x = f32[32,32] parameter(0)\n"
+             "ROOT y = f32[32,32] while(x), condition=test, body=body }");
+  ASSERT_CONTAINS(test_shell(1, "hlocc m.hlo -o m --autotune_require_results"),
+                  "error: there is no autotune entry");
+}
+END_TEST
+
+START_TEST(an_unusable_cache_is_only_a_warning) {
+  ASSERT_CONTAINS(test_shell(0, MODEL TUNE "-o m --autotune_cache=m.hlo/cache && test -s m.o"),
+                  "warning: the autotune cache is out of reach");
+}
+END_TEST
+
 #define ENTRY(device, hlo, nanos)                                                                  \
   "results { device: '" device "' hlo: '" hlo "' result { run_time { nanos: " nanos " } } }\r\n"
 
@@ -60,5 +79,6 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("autotune", ONCE(a_warm_cache_or_a_results_file_gives_the_same_object),
 
+               ONCE(finds_a_kernel_in_a_loop), ONCE(an_unusable_cache_is_only_a_warning),
                ONCE(files_are_merged_in_any_order_and_listed), EACH(misuse_is_explained, misuses));
 }

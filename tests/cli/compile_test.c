@@ -138,8 +138,34 @@ START_TEST(dumps_and_times_the_passes) {
 }
 END_TEST
 
-static const char *const subcommands[] = {"",    "run",    "bench",          "inspect",
-                                          "opt", "golden", "aot_compile_cpu"};
+// The model comes through a pipe, and only once the terminal has shown that it is being waited for.
+START_TEST(a_terminal_shows_a_long_compile_going_on) {
+  write_model();
+  const char *shown = test_shell(
+      0, "mkfifo slow.hlo; script -qfec 'hlocc slow.hlo -o m' screen >/dev/null &\n"
+         "for try in $(seq 600); do grep -qs 'the model' screen && break; sleep 0.1; done\n"
+         "cat m.hlo >slow.hlo && wait $! && test -s m.o && cat screen");
+  ASSERT_CONTAINS(shown, "\rhlocc: 2 s, reading the model\033[K");
+  ASSERT_CONTAINS(shown, "\033[K\r\033[K");
+}
+END_TEST
+
+START_TEST(stands_in_for_saved_model_cli) {
+  test_write("main.cc",
+             "#include \"out/m.h\"\n#include \"tensorflow/core/platform/types.h\"\n"
+             "int main() { a::M m; return !m.Run() || m.GetResultName(0)[0] != 'f'; }\n");
+  test_write("Makefile", "include out/m_makefile.inc\nmain: ; $(CXX) $(INC) main.cc out/m.o "
+                         "out/m_metadata.o $(LIB) $(TEST_LINK_FLAGS) -o main\n");
+  test_shell(0, "saved=$ROOT/tests/import/tensorflow/models/counter; hlocc aot_compile_cpu "
+                "--dir \"$saved\" --tag_set serve --output_prefix out/m --cpp_class a::M "
+                "--checkpoint_path \"$saved/variables/variables\" --multithreading True && "
+                "make -s && ./main");
+  ASSERT_CONTAINS(test_read("out/m.h"), "hlort_thread_pool_create(8)");
+}
+END_TEST
+
+static const char *const subcommands[] = {"",    "run",    "bench",           "inspect",
+                                          "opt", "golden", "aot_compile_cpu", "autotune_results"};
 
 START_TEST(each_help_has_an_example) {
   ASSERT_CONTAINS(test_shell(0, "hlocc %s --help", subcommands[_i]),
@@ -163,6 +189,7 @@ Suite *test_suite(void) {
   return SUITE("compile", EACH(explains_misuse_and_writes_nothing, misuses),
                ONCE(paths_do_not_reach_the_outputs), ONCE(takes_the_flags_of_tfcompile),
                ONCE(batch_sizes_and_cpus_share_their_weights), ONCE(dumps_and_times_the_passes),
+               ONCE(a_terminal_shows_a_long_compile_going_on), ONCE(stands_in_for_saved_model_cli),
                EACH(each_help_has_an_example, subcommands),
                EACH(every_flag_is_documented, subcommands));
 }

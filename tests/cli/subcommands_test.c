@@ -27,6 +27,16 @@ START_TEST(runs_on_args_by_name_and_position) {
 }
 END_TEST
 
+START_TEST(variables_may_swap) {
+  test_write("m.hlo", "HloModule m ENTRY e { a = s32[] parameter(0)\n b = s32[] parameter(1)\n"
+                      "one = s32[] constant(1)\n c = s32[] add(b, one)\n"
+                      "ROOT y = (s32[], s32[]) tuple(c, a) }");
+  ck_assert_str_eq(test_shell(0, "hlocc run m.hlo --state=0:0 --state=1:1 --runs=3 --platform=%s",
+                              platforms[_i]),
+                   "arg 0: s32[] 2\narg 1: s32[] 1\n");
+}
+END_TEST
+
 static const char *const bad_runs[][2] = {
     {"case/arg2.npy", "holds f32[3], but arg 0 \"x\" is f32[2,3]"},
     {"y=case/arg0.npy", "there is no arg \"y\"; the model has arg 0 \"x\", arg 1,"},
@@ -183,9 +193,9 @@ END_TEST
 
 Suite *test_suite(void) {
   return SUITE("subcommands", EACH(runs_on_args_by_name_and_position, platforms),
-               EACH(explains_bad_args, bad_runs), ONCE(random_args_follow_the_seed),
-               ONCE(bench_maps_time_back_to_nodes), ONCE(opt_runs_the_named_passes),
-               ONCE(inspect_writes_a_config_that_compiles),
+               EACH(variables_may_swap, platforms), EACH(explains_bad_args, bad_runs),
+               ONCE(random_args_follow_the_seed), ONCE(bench_maps_time_back_to_nodes),
+               ONCE(opt_runs_the_named_passes), ONCE(inspect_writes_a_config_that_compiles),
                EACH(golden_compares_within_the_tolerance, comparisons),
                ONCE(golden_updates_only_what_differs), ONCE(golden_finds_cases_and_reports_each),
                ONCE(golden_survives_a_case_that_hangs));
