@@ -121,7 +121,8 @@ const Shape *infer_bitcast_convert(const Instruction *op) {
   const Instruction *operand = operand_of(op, 0);
   ElementType from = type_of(operand);
   ElementType to = rule_given_array(op)->type;
-  RULE(op, type_is_complex(from) == type_is_complex(to), "it cannot turn %s into %s",
+  bool makes_pred = to == TYPE_PRED && from != TYPE_PRED; // whose byte must be 0 or 1
+  RULE(op, type_is_complex(from) == type_is_complex(to) && !makes_pred, "it cannot turn %s into %s",
        type_name(from), type_name(to));
   Dims dims = dims_of(operand);
   if (type_size(from) > type_size(to)) {

@@ -194,6 +194,11 @@ static const Row values[] = {
     {"%r = \"stablehlo.reduce_window\"(%v, %zero) <{window_dimensions = array<i64: 2>, "
      "window_strides = array<i64>}> (" ADD("!s") ") : (!v, !s) -> tensor<2xi32>",
      "tensor<2xi32>", "{4, 3}"},
+    {"%q, %r = \"func.call\"(%two) <{callee = @pair, no_inline}> : (!s) -> (!s, !s)", "!s", "-2"},
+    {"%x = stablehlo.constant dense<> : tensor<1x0x1xi32> %r = stablehlo.convolution(%x, %x) "
+     "dim_numbers = [b, 0, f]x[i, 0, o]->[b, 0, f], window = {pad = [[1, 0]]} : "
+     "(tensor<1x0x1xi32>, tensor<1x0x1xi32>) -> tensor<1x2x1xi32>",
+     "tensor<1x2x1xi32>", "{{{0}, {0}}}"},
     {"%r = stablehlo.iota dim = 0x1 : !m", "!m", "{{0, 1}, {0, 1}}"},
     {"%r = stablehlo.constant dense<[1, // > \"\n 2, 3]> : !v", "!v", "{1, 2, 3}"},
     {"%a = stablehlo.constant dense_resource<blob> : tensor<2xi32> "
@@ -398,6 +403,17 @@ START_TEST(a_long_alias_cannot_be_used_without_end) {
 }
 END_TEST
 
+START_TEST(an_op_has_few_attributes) {
+  Text text = {.context = test_context()};
+  text_append(&text, "module attributes {first");
+  for (int i = 0; i < 1000; i++) {
+    text_printf(&text, ", a%d", i);
+  }
+  text_append(&text, "} {}");
+  test_expect_failure(import_text, text.data, "limit of 1000 attributes");
+}
+END_TEST
+
 START_TEST(splats_resources_and_names_are_stored_once) {
   const Module *module = import(
       program(&(Row){"%a = stablehlo.constant dense_resource<blob> : tensor<2xi32> loc(#loop) "
@@ -452,6 +468,6 @@ Suite *test_suite(void) {
       EACH(errors_name_the_cause, errors), EACH(bad_files_are_rejected, bad_files),
       EACH(nesting_is_bounded, nestings), ONCE(both_forms_give_the_same_module),
       ONCE(types_cannot_double_for_long), ONCE(a_long_alias_cannot_be_used_without_end),
-      ONCE(splats_resources_and_names_are_stored_once),
+      ONCE(an_op_has_few_attributes), ONCE(splats_resources_and_names_are_stored_once),
       ONCE(names_come_from_locations_and_result_info), ONCE(reads_a_generic_module_with_tuples));
 }

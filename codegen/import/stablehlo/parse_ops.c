@@ -8,6 +8,9 @@
 
 // ---- Attributes of an op
 
+// They are found by searching, as often as the op has arguments or uses.
+enum { MAX_ATTRIBUTES = 1000 };
+
 static void add_attribute(MlirParser *parser, MlirOp *op, const MlirAttribute *attribute) {
   Context *context = parser->scanner.context;
   PUSH(context, op->attributes, attribute);
@@ -15,6 +18,8 @@ static void add_attribute(MlirParser *parser, MlirOp *op, const MlirAttribute *a
     PUSH(context, op->attributes, attribute->items.at[i]);
     PUSH(context, op->inherent, attribute->items.at[i]);
   }
+  REQUIRE_AT(&parser->scanner, op->at, op->attributes.count <= MAX_ATTRIBUTES,
+             "this op is over the limit of %d attributes", MAX_ATTRIBUTES);
 }
 
 static void add_inherent(MlirParser *parser, MlirOp *op, const MlirAttribute *attribute) {
