@@ -95,30 +95,36 @@ static Instruction *expand_reduce(const Instruction *reduce) {
                          build_positions(reduce->parent, dims));
 }
 
+// The positions, in an array with these strides, of a grid of points that lie `steps` apart.
+static Instruction *grid_positions(const Instruction *beside, Dims grid, Dims steps, Dims strides) {
+  Instruction *positions = build_filled(beside->parent, TYPE_S64, grid, 0);
+  for (int axis = 0; axis < grid.count; axis++) {
+    if (grid.at[axis] > 1) {
+      Instruction *index = build_iota(beside->parent, TYPE_S64, grid, axis);
+      Instruction *step = integer(beside, steps.at[axis] * strides.at[axis]);
+      positions = build_add(positions, build_multiply(index, step));
+    }
+  }
+  return flat(positions);
+}
+
 static Instruction *expand_reduce_window(const Instruction *reduce) {
-  Computation *computation = reduce->parent;
   const Window *window = reduce->attributes.window;
   Padding padding = {window->padding_low, window->padding_high, window->base_dilations};
-  int rank = window->sizes.count;
-  for (int axis = 0; axis < rank; axis++) {
+  for (int axis = 0; axis < padding.interior.count; axis++) {
     padding.interior.at[axis]--;
   }
-  Instruction *padded = build_pad(build_positions(computation, dims_of(operand_of(reduce, 0))),
+  Instruction *padded = build_pad(build_positions(reduce->parent, dims_of(operand_of(reduce, 0))),
                                   integer(reduce, -1), &padding);
   Dims strides = dims_strides(dims_of(padded));
-  Dims result_dims = shape_leaf(reduce->shape, 0)->dims;
-  Dims taps = dims_join(context_of(reduce), result_dims, window->sizes);
-  Instruction *under = build_filled(computation, TYPE_S64, taps, 0);
-  for (int i = 0; i < 2 * rank; i++) {
-    int64_t step = i < rank ? window->strides.at[i] : window->window_dilations.at[i - rank];
-    step = taps.at[i] > 1 ? step * strides.at[i % rank] : 0;
-    under = build_add(
-        under, build_multiply(build_iota(computation, TYPE_S64, taps, i), integer(reduce, step)));
-  }
-  Instruction *targets =
-      build_broadcast(build_positions(computation, result_dims), taps, dims_range(0, rank));
-  return combine_in_loop(reduce, initial_results(reduce), reduce->operands.at, targets,
-                         load_each(padded, under));
+  Instruction *corners =
+      grid_positions(reduce, shape_leaf(reduce->shape, 0)->dims, window->strides, strides);
+  Instruction *taps = grid_positions(reduce, window->sizes, window->window_dilations, strides);
+  Dims pairs = DIMS(size_of(corners, 0), size_of(taps, 0));
+  Instruction *under =
+      build_add(build_broadcast(corners, pairs, DIMS(0)), build_broadcast(taps, pairs, DIMS(1)));
+  return combine_in_loop(reduce, initial_results(reduce), reduce->operands.at,
+                         build_iota(reduce->parent, TYPE_S64, pairs, 0), load_each(padded, under));
 }
 
 // For each start index, whether its whole window is in bounds.
@@ -252,6 +258,11 @@ static Instruction *expand(Instruction *instruction, void *state) {
 }
 
 bool scalarize_combiners(Module *module, const Settings *settings) {
+  // The expansions cannot take empty arrays, yet an index vector of no elements makes them one.
   bool changed = remove_empty_arrays(module, settings);
-  return module_rewrite(module, expand, NULL) || changed;
+  if (!module_rewrite(module, expand, NULL)) {
+    return changed;
+  }
+  remove_empty_arrays(module, settings);
+  return true;
 }

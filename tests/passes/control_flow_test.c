@@ -251,6 +251,15 @@ static const Rewrite combiners[] = {
      "}\n",
      .shows = "while(",
      .lacks = "scatter("},
+    // No reduction over the empty index vectors may be left for the code generator.
+    {.passes = "scalarize_combiners",
+     .before = BRANCHING_SUM
+     "ENTRY main {\n" OPERANDS "i = s32[3,0] parameter(1)\n"
+     "u = f32[3,2,5] parameter(2)\n"
+     "r = f32[2,5] scatter(x, i, u), update_window_dims={1,2}, inserted_window_dims={}, "
+     "scatter_dims_to_operand_dims={}, index_vector_dim=1, to_apply=combine\n"
+     "}\n",
+     .lacks = "scatter(; reduce("},
     {.passes = "scalarize_combiners",
      .before = "less {\n"
                "a = f32[] parameter(0)\n"

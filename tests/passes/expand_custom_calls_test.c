@@ -95,6 +95,13 @@ static const struct {
      "needs a matrix"},
     {"a = f32[2,3] parameter(0) y = f32[2] custom-call(a)" CALL("lapack_ssyevd_ffi") LOWER,
      "square"},
+    {"a = f32[2,2] parameter(0) t = f32[3] parameter(1) y = f32[2,2] custom-call(a, t)" CALL(
+         "lapack_sorgqr_ffi"),
+     "more taus"},
+    {"a = f32[3000000000,1] parameter(0) y = f32[2] custom-call(a)" CALL("lapack_sgetrf_ffi"),
+     "too many to count"},
+    {"a = s8[5000000000] parameter(0) y = (s8[1], s32[1]) custom-call(a)" CALL("TopK"),
+     "cannot count 5000000000"},
 };
 
 START_TEST(refuses_by_name) {

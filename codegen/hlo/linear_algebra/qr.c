@@ -70,6 +70,8 @@ Instruction *build_householder_product(QrFactors factors, int64_t columns) {
   REQUIRE(context_of(packed), rank_of(factors.taus) == rank_of(factors.packed) - 1,
           "the taus of a Householder product must have one axis fewer than its matrix");
   int64_t steps = size_of(factors.taus, rank_of(factors.taus) - 1);
+  REQUIRE(context_of(packed), steps <= minimum(size_of(packed, ROWS), size_of(packed, COLUMNS)),
+          "a Householder product has more taus than its matrix has reflectors");
   Instruction *q = stack_identity(packed, size_of(packed, ROWS), columns);
   if (steps == 0 || q->shape->element_count == 0) {
     return stack_restore(q, factors.packed);

@@ -17,6 +17,9 @@ Instruction *stack_of(Instruction *matrix) {
           shape_string(context, matrix->shape));
   Dims dims =
       DIMS(dims_product(batch_of(matrix)), size_of(matrix, rank - 2), size_of(matrix, rank - 1));
+  REQUIRE(context, maximum(dims.at[ROWS], dims.at[COLUMNS]) < INT32_MAX,
+          "the rows and columns of %s are too many to count in s32",
+          shape_string(context, matrix->shape));
   return build_reshape(formula_widen(matrix), dims);
 }
 
