@@ -1,7 +1,7 @@
 // Merges dots of one short left operand with different constant weights. Such dots are too small
 // to keep the vector unit busy one at a time. Larger ones gain more from their own epilogues.
 //
-//   dot(x, w); dot(x, v)   =>   both = dot(x, concatenate(w, v)); slice(both); slice(both)
+//   dot(x, w); dot(x, v)   =>   both = dot(x, [w v]); slice(both); slice(both)
 #include "base/map.h"
 #include "passes/passes.h"
 #include "passes/patterns.h"

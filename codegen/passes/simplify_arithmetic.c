@@ -16,14 +16,20 @@ static bool is_integral(ElementType type) {
   return type == TYPE_PRED || type_is_integer(type);
 }
 
-// Adding -0 changes nothing, and nor does adding +0 to a sum, which starts from it.
+// A sum that starts from +0 is never -0. A short one is written out, and starts from its first
+// term.
+static bool starts_from_zero(const Instruction *value) {
+  return is_contraction(value) && reduction_length(value) > SHORT_AXIS;
+}
+
+// Adding -0 changes nothing, and adding +0 changes only -0.
 static bool adds_nothing(const Instruction *other, const Instruction *zero, bool subtracts,
                          const Settings *settings) {
   if (!is_splat_of(zero, 0)) {
     return false;
   }
   bool negative = signbit(literal_get_double(splat_of(zero), 0)) != 0;
-  return is_integral(type_of(zero)) || negative != subtracts || is_contraction(other) ||
+  return is_integral(type_of(zero)) || negative != subtracts || starts_from_zero(other) ||
          settings->fast_math;
 }
 
@@ -106,8 +112,8 @@ static Instruction *simplify_power(Instruction *power, const Settings *settings)
   if (exponent == 0) {
     return build_like(power, 1);
   }
-  bool is_short = type == TYPE_F16 || type == TYPE_BF16;
-  Instruction *base = build_convert(operand_of(power, 0), is_short ? TYPE_F32 : type);
+  bool is_narrow = type == TYPE_F16 || type == TYPE_BF16; // or else every step would round
+  Instruction *base = build_convert(operand_of(power, 0), is_narrow ? TYPE_F32 : type);
   if (is_root) {
     return build_convert(build_half_power(base, exponent > 0 ? OP_SQRT : OP_RSQRT), type);
   }

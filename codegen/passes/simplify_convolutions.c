@@ -36,7 +36,12 @@ static Instruction *lay_out(Instruction *convolution) {
   Dims kernel = dims_join(context, axes.kernel_spatial,
                           DIMS(axes.kernel_input_feature, axes.kernel_output_feature));
   int count = axes.input_spatial.count;
-  Dims reversed = dims_complement(count, long_axes(window.reversals));
+  Dims reversed = NO_DIMS;
+  for (int axis = 0; axis < count; axis++) {
+    if (window.reversals.at[axis]) {
+      dims_push(context, &reversed, axis);
+    }
+  }
   if (dims_are_identity(input) && dims_are_identity(output) && dims_are_identity(kernel) &&
       reversed.count == 0) {
     return NULL;

@@ -157,6 +157,8 @@ static int64_t stride_in_source(const Instruction *transpose, int64_t stride, in
   return 0;
 }
 
+// A reshape can go first if each of its axes lies within axes that the transpose keeps together.
+// Sorting them by their strides in the source then gives the order that they have there.
 static Instruction *sink_below_reshape(const Instruction *reshape) {
   const Instruction *transpose = operand_of(reshape, 0);
   Dims dims = dims_of(reshape);

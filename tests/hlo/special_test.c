@@ -108,6 +108,7 @@ static const Point edges[] = {
     {.two = build_zeta, .at = {3, -1}, .value = NAN},
     {.two = build_zeta, .at = {2.5, -1.5}, .value = NAN},
     {.two = build_zeta, .at = {NAN, 1}, .value = NAN},
+    {.two = build_zeta, .at = {NAN, INFINITY}, .value = NAN},
     {.two = build_polygamma, .at = {1.5, 2}, .value = NAN},
     {.two = build_polygamma, .at = {-1, 2}, .value = NAN},
     {.two = build_igamma, .at = {2, 0}, .value = 0},

@@ -12,6 +12,10 @@
         "padded = f32[8] pad(y, zero), padding=1_1\n"                                              \
         "lowest = f32[] constant(-inf)\n"                                                          \
         "r = f32[3] reduce-window(padded, lowest), window={size=3 stride=2}, to_apply=max")
+#define DOT_PLUS_ZERO(length)                                                                      \
+  "x = f32[" length "] parameter(0)\n" ZERO                                                        \
+  "d = f32[] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"                      \
+  "r = f32[] add(d, zero)\n"
 #define SCAN(padding)                                                                              \
   SUM ENTRY("x = f32[1000] parameter(0)\n" ZERO                                                    \
             "r = f32[1000] reduce-window(x, zero), window={size=1000 pad=" padding                 \
@@ -28,6 +32,8 @@ static const Rewrite arithmetic[] = {
                "c = f32[] constant(0)\n"
                "r = f32[] subtract(x, c)\n",
      .after = "x = f32[] parameter(0)\n"},
+    {.passes = "simplify_arithmetic", .before = DOT_PLUS_ZERO("5"), .lacks = "add("},
+    {.passes = "simplify_arithmetic", .before = DOT_PLUS_ZERO("4")},
     // -0 + 0 is +0, and inf * 0 is NaN.
     {.passes = "simplify_arithmetic",
      .before = "x = f32[] parameter(0)\n"
@@ -351,9 +357,20 @@ static const Rewrite reductions[] = {
      .lacks = " pad("},
     // Here the zeros may be the largest in a window.
     {.passes = "simplify_reductions", .before = POOL("minimum(x, zeros)")},
+    // What the pad crops must not come back as the window's padding.
+    {.passes = "simplify_reductions",
+     .before = SUM ENTRY(
+         ROW ZERO "p = f32[6] pad(x, zero), padding=-1_1\n"
+                  "r = f32[6] reduce-window(p, zero), window={size=2 pad=1_0}, to_apply=sum")},
     {.passes = "split_scans", .before = SCAN("999_0"), .shows = "size=1x8", .lacks = "size=1000"},
     {.passes = "split_scans", .before = SCAN("0_999"), .shows = "size=1x8", .lacks = "size=1000"},
     {.passes = "split_scans", .before = SCAN("500_499")},
+    {.passes = "split_scans",
+     .before =
+         "sum {\n a = bf16[] parameter(0)\n b = bf16[] parameter(1)\n r = add(a, b)\n}\n" ENTRY(
+             "x = bf16[300] parameter(0)\n zero = bf16[] constant(0)\n"
+             "r = bf16[300] reduce-window(x, zero), window={size=300 pad=299_0}, to_apply=sum"),
+     .shows = "f32[38,8] reduce-window("},
 };
 
 START_TEST(simplifies_reductions) {
@@ -361,7 +378,61 @@ START_TEST(simplifies_reductions) {
 }
 END_TEST
 
+#define NOTHING "none = f32[0] parameter(1)\n"
+
+static const Rewrite empty_arrays[] = {
+    {.passes = "remove_empty_arrays",
+     .before = ROW NOTHING "i = s32[] parameter(2)\n r = f32[6] dynamic-update-slice(x, none, i)\n",
+     .shows = "ROOT x"},
+    {.passes = "remove_empty_arrays",
+     .before = ROW NOTHING "i = s32[2] parameter(2)\n"
+                           "r = f32[2] gather(none, i), offset_dims={}, collapsed_slice_dims={0}, "
+                           "start_index_map={0}, index_vector_dim=1, slice_sizes={0}\n",
+     .lacks = "gather("},
+    {.passes = "remove_empty_arrays",
+     .before = SUM ENTRY(
+         ROW NOTHING
+         "i = s32[0] parameter(2)\n"
+         "r = f32[6] scatter(x, i, none), update_window_dims={}, inserted_window_dims={0}, "
+         "scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=sum"),
+     .shows = "ROOT x"},
+    // Only the index vectors are empty, so both updates apply.
+    {.passes = "remove_empty_arrays",
+     .before = SUM ENTRY(
+         ROW "u = f32[2,6] parameter(1)\n i = s32[2,0] parameter(2)\n"
+             "r = f32[6] scatter(x, i, u), update_window_dims={1}, inserted_window_dims={}, "
+             "scatter_dims_to_operand_dims={}, index_vector_dim=1, to_apply=sum")},
+};
+
+START_TEST(bypasses_empty_arrays) {
+  test_rewrite(&empty_arrays[_i]);
+}
+END_TEST
+
+#define TWO_REDUCTIONS(second)                                                                     \
+  SUM REDUCER("other", second)                                                                     \
+      ENTRY(ROW ZERO "a = f32[] reduce(x, zero), dimensions={0}, to_apply=sum\n"                   \
+                     "b = f32[] reduce(x, zero), dimensions={0}, to_apply=other\n"                 \
+                     "r = f32[] divide(a, b)")
+
+static const Rewrite duplicates[] = {
+    {.passes = "merge_duplicates", .before = TWO_REDUCTIONS("add"), .lacks = "other"},
+    {.passes = "merge_duplicates", .before = TWO_REDUCTIONS("maximum")},
+    {.passes = "merge_duplicates",
+     .before = ROW "a = f32[2] slice(x), slice={[0:2]}\n b = f32[2] slice(x), slice={[1:3]}\n"
+                   "c = f32[2] slice(x), slice={[0:2]}\n d = f32[2] slice(x), slice={[1:3]}\n"
+                   "r = f32[8] concatenate(a, b, c, d), dimensions={0}\n",
+     .shows = "concatenate(a, b, a, b)"},
+};
+
+START_TEST(tells_duplicates_by_attributes_and_callees) {
+  test_rewrite(&duplicates[_i]);
+}
+END_TEST
+
 Suite *test_suite(void) {
   return SUITE("simplify", EACH(simplifies_arithmetic, arithmetic), EACH(simplifies_shapes, shapes),
-               EACH(simplifies_slices, slices), EACH(simplifies_reductions, reductions));
+               EACH(simplifies_slices, slices), EACH(simplifies_reductions, reductions),
+               EACH(bypasses_empty_arrays, empty_arrays),
+               EACH(tells_duplicates_by_attributes_and_callees, duplicates));
 }

@@ -161,8 +161,8 @@ Instruction *build_zeta(Instruction *x, Instruction *q) {
   // At a pole, the two sides agree only for an even power.
   Instruction *at_pole = choose(formula_is_whole(multiply(x, 0.5)), INFINITY, build_like(x, NAN));
   result = choose(both(at_most(q, 0), formula_is_whole(q)), at_pole, result);
-  result =
-      choose(either(less(x, 1), both(at_most(q, 0), invert(formula_is_whole(x)))), NAN, result);
+  Instruction *is_defined = both(at_least(x, 1), either(greater(q, 0), formula_is_whole(x)));
+  result = choose(is_defined, result, NAN);
   return build_convert(choose(equal(x, 1), INFINITY, result), type);
 }
 
