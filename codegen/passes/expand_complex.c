@@ -325,10 +325,11 @@ static void translate_body(const Frame *frame, const Computation *original) {
     if (instruction->opcode == OP_PARAMETER) {
       continue;
     }
-    InstructionList operands = {0};
-    for (int j = 0; j < instruction->operands.count; j++) {
-      PUSH(frame->translator->scratch, operands,
-           frame->values[operand_of(instruction, j)->position]);
+    int count = instruction->operands.count;
+    InstructionList operands = {NEW_ARRAY(frame->translator->scratch, Instruction *, count), count,
+                                count};
+    for (int j = 0; j < count; j++) {
+      operands.at[j] = frame->values[operand_of(instruction, j)->position];
     }
     context_set_place(frame->context, instruction->place);
     frame->values[i] = translate(frame, instruction, operands);
