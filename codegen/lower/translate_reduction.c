@@ -192,11 +192,12 @@ static void widen(Terms *terms, TermList list) {
   }
 }
 
+// A dot's sum starts from +0, which shows when every product is -0.
 static Term *write_out(Terms *terms, const Reduction *reduction) {
-  Term *total = reduction->initial.count > 0 ? reduction->initial.at[0] : NULL;
+  Term zero = {.kind = TERM_IOTA, .type = reduction->values.at[0]->type};
+  Term *total = reduction->initial.count > 0 ? reduction->initial.at[0] : term_make(terms, zero);
   for (int i = 0; i < reduction->values.count; i++) {
-    Term *value = reduction->values.at[i];
-    total = total ? make_binary(terms, reduction->opcode, total, value) : value;
+    total = make_binary(terms, reduction->opcode, total, reduction->values.at[i]);
   }
   return total;
 }

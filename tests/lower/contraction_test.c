@@ -198,6 +198,24 @@ START_TEST(sums_of_bytes_are_exact) {
 }
 END_TEST
 
+// Written out, as a loop, and in tiles.
+static const int zero_sizes[][2] = {{3, 2}, {40, 2}, {40, 16}};
+
+START_TEST(a_sum_of_negative_zeros_is_positive) {
+  int depth = zero_sizes[_i][0];
+  int columns = zero_sizes[_i][1];
+  const char *text = string_printf(test_context(),
+                                   "z = f32[5,%d] parameter(0)\n v = f32[%d,%d] parameter(1)\n"
+                                   "x = f32[5,%d] negate(z)\n w = f32[%d,%d] abs(v)\n"
+                                   "d = f32[5,%d] " DOT("1", "0"),
+                                   depth, depth, columns, depth, depth, columns, columns);
+  const Literal *args[] = {
+      literal_create(test_context(), shape_array(test_context(), TYPE_F32, DIMS(5, depth))), NULL};
+  const Literal *sums = test_compiled_matches(text, (CompileTest){.args = args})[0];
+  ck_assert(literal_equal(sums, literal_create(test_context(), sums->shape)));
+}
+END_TEST
+
 START_TEST(convolves_to_few_features) {
   test_compiled_matches(string_printf(test_context(),
                                       "x = f32[2,7,9,19] parameter(0)\n w = f32[3,2,19,3] %s\n"
@@ -208,9 +226,10 @@ START_TEST(convolves_to_few_features) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("contraction", EACH(tiles_match, layers),
-               EACH(tiles_match_in_place, in_place_layers), EACH(winograd_matches, variants),
-               EACH(compact_code_matches, layers), EACH(activations_match, activated_columns),
-               ONCE(reads_operands_through_views), ONCE(packs_weights_from_the_left),
-               EACH(sums_of_bytes_are_exact, byte_depths), ONCE(convolves_to_few_features));
+  return SUITE(
+      "contraction", EACH(tiles_match, layers), EACH(tiles_match_in_place, in_place_layers),
+      EACH(winograd_matches, variants), EACH(compact_code_matches, layers),
+      EACH(activations_match, activated_columns), ONCE(reads_operands_through_views),
+      ONCE(packs_weights_from_the_left), EACH(sums_of_bytes_are_exact, byte_depths),
+      EACH(a_sum_of_negative_zeros_is_positive, zero_sizes), ONCE(convolves_to_few_features));
 }
