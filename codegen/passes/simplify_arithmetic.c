@@ -16,20 +16,14 @@ static bool is_integral(ElementType type) {
   return type == TYPE_PRED || type_is_integer(type);
 }
 
-// A sum that starts from +0 is never -0. A short one is written out, and starts from its first
-// term.
-static bool starts_from_zero(const Instruction *value) {
-  return is_contraction(value) && reduction_length(value) > SHORT_AXIS;
-}
-
-// Adding -0 changes nothing, and adding +0 changes only -0.
+// Adding -0 changes nothing. Adding +0 changes only -0, which a sum that starts from +0 is not.
 static bool adds_nothing(const Instruction *other, const Instruction *zero, bool subtracts,
                          const Settings *settings) {
   if (!is_splat_of(zero, 0)) {
     return false;
   }
   bool negative = signbit(literal_get_double(splat_of(zero), 0)) != 0;
-  return is_integral(type_of(zero)) || negative != subtracts || starts_from_zero(other) ||
+  return is_integral(type_of(zero)) || negative != subtracts || is_contraction(other) ||
          settings->fast_math;
 }
 

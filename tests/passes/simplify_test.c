@@ -12,10 +12,6 @@
         "padded = f32[8] pad(y, zero), padding=1_1\n"                                              \
         "lowest = f32[] constant(-inf)\n"                                                          \
         "r = f32[3] reduce-window(padded, lowest), window={size=3 stride=2}, to_apply=max")
-#define DOT_PLUS_ZERO(length)                                                                      \
-  "x = f32[" length "] parameter(0)\n" ZERO                                                        \
-  "d = f32[] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"                      \
-  "r = f32[] add(d, zero)\n"
 #define SCAN(padding)                                                                              \
   SUM ENTRY("x = f32[1000] parameter(0)\n" ZERO                                                    \
             "r = f32[1000] reduce-window(x, zero), window={size=1000 pad=" padding                 \
@@ -32,8 +28,10 @@ static const Rewrite arithmetic[] = {
                "c = f32[] constant(0)\n"
                "r = f32[] subtract(x, c)\n",
      .after = "x = f32[] parameter(0)\n"},
-    {.passes = "simplify_arithmetic", .before = DOT_PLUS_ZERO("5"), .lacks = "add("},
-    {.passes = "simplify_arithmetic", .before = DOT_PLUS_ZERO("4")},
+    {.passes = "simplify_arithmetic",
+     .before = ROW ZERO "d = f32[] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"
+                        "r = f32[] add(d, zero)\n",
+     .lacks = "add("},
     // -0 + 0 is +0, and inf * 0 is NaN.
     {.passes = "simplify_arithmetic",
      .before = "x = f32[] parameter(0)\n"
