@@ -1,17 +1,20 @@
 // Blocks go in one at a time, each into the gap that fits it best. The order decides the outcome,
 // so several are tried. After those, the blocks that stuck out are moved forward, again and again.
+// That is too slow when very many blocks are live at once, and a free list does well just there.
 #include "plan/placement.h"
 
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
+#include "plan/free_list.h"
 #include "plan/occupancy.h"
 #include "plan/queue.h"
 
-// Attempts stop when their work, counted in spans, passes the budget. Each also has a bound, since
-// with very many extents small gaps are forgotten.
-enum { WORK_BUDGET = 1 << 20, WORK_PER_EXTENT = 32, MIN_SPANS = 32 };
-enum { MIN_ATTEMPTS = 2, MAX_ATTEMPTS = 200 };
+// Work is counted in spans. Past the budget, no attempt starts but the first two, and past the
+// limit, which is linear in the extents, even those are given up.
+enum { WORK_BUDGET = 1 << 20, WORK_PER_EXTENT = 32 };
+enum { BASE_WORK_LIMIT = 4 * WORK_BUDGET, WORK_LIMIT_PER_EXTENT = 4 * WORK_PER_EXTENT };
+enum { MIN_ATTEMPTS = 2, MAX_ATTEMPTS = 200, MIN_SPANS = 32 };
 
 typedef enum Order { BY_SIZE, BY_START, BY_DURATION, BY_AREA, ORDER_COUNT } Order;
 
@@ -21,11 +24,11 @@ typedef struct Packer {
   Occupancy *occupancy;
   SpanList spans;
   Queue queue;
-  int64_t *priorities; // these three by block
-  int64_t *offsets;
-  int64_t *best_offsets;
+  int64_t *priorities; // by block
+  int64_t *offsets;    // by block, in the latest attempt; the blocks themselves hold the best
   int64_t best_size;
   int64_t work;
+  int64_t work_limit;
 } Packer;
 
 void block_add_extent(Context *context, Block *block, Extent extent) {
@@ -36,6 +39,16 @@ void block_add_extent(Context *context, Block *block, Extent extent) {
   } else {
     PUSH(context, block->extents, extent);
   }
+}
+
+Extent block_hull(const Block *block) {
+  Extent hull = {.size = block->size};
+  for (int e = 0; e < block->extents.count; e++) {
+    Extent extent = block->extents.at[e];
+    hull.first_step = e == 0 ? extent.first_step : (int)minimum(hull.first_step, extent.first_step);
+    hull.last_step = (int)maximum(hull.last_step, extent.last_step);
+  }
+  return hull;
 }
 
 static int compare_spans(const void *left, const void *right) {
@@ -79,6 +92,15 @@ static int64_t find_best_fit(Packer *packer, const Block *block) {
   return best >= 0 ? best : candidate;
 }
 
+static void keep_if_best(Packer *packer, int64_t size) {
+  if (size < packer->best_size) {
+    packer->best_size = size;
+    for (int i = 0; i < packer->blocks.count; i++) {
+      packer->blocks.at[i]->offset = packer->offsets[i];
+    }
+  }
+}
+
 static void attempt(Packer *packer) {
   BlockList blocks = packer->blocks;
   occupancy_clear(packer->occupancy);
@@ -87,6 +109,9 @@ static void attempt(Packer *packer) {
   }
   int64_t size = 0;
   while (packer->queue.count) {
+    if (packer->work > packer->work_limit) {
+      return;
+    }
     int index = queue_pop(&packer->queue);
     const Block *block = blocks.at[index];
     int64_t offset = find_best_fit(packer, block);
@@ -98,25 +123,15 @@ static void attempt(Packer *packer) {
     packer->offsets[index] = offset;
     size = maximum(size, checked_add(packer->context, offset, block->size));
   }
-  if (size < packer->best_size) {
-    packer->best_size = size;
-    for (int i = 0; i < blocks.count; i++) {
-      packer->best_offsets[i] = packer->offsets[i];
-    }
-  }
+  keep_if_best(packer, size);
 }
 
 static int64_t priority_of(const Block *block, Order order, int step_count) {
-  int first = step_count;
-  int last = 0;
-  for (int e = 0; e < block->extents.count; e++) {
-    first = (int)minimum(first, block->extents.at[e].first_step);
-    last = (int)maximum(last, block->extents.at[e].last_step);
-  }
-  int duration = last - first + 1;
+  Extent hull = block_hull(block);
+  int duration = hull.last_step - hull.first_step + 1;
   switch (order) {
   case BY_START:
-    return -first;
+    return -hull.first_step;
   case BY_DURATION:
     return duration;
   case BY_AREA:
@@ -143,28 +158,30 @@ static void promote_protruding(Packer *packer, int64_t goal, int round) {
   }
 }
 
-static int choose_max_spans(BlockList blocks) {
-  int64_t extents = 1;
+static int64_t count_extents(BlockList blocks) {
+  int64_t count = 0;
   for (int i = 0; i < blocks.count; i++) {
-    extents += blocks.at[i]->extents.count;
+    count += blocks.at[i]->extents.count;
   }
-  return (int)maximum(MIN_SPANS, WORK_BUDGET / extents);
+  return count;
 }
 
 static bool should_go_on(const Packer *packer, int64_t goal, int round) {
-  bool has_budget = round < MIN_ATTEMPTS || (round < MAX_ATTEMPTS && packer->work < WORK_BUDGET);
-  return has_budget && packer->best_size > goal;
+  int64_t allowed = round < MIN_ATTEMPTS ? packer->work_limit : WORK_BUDGET;
+  return round < MAX_ATTEMPTS && packer->work < allowed && packer->best_size > goal;
 }
 
 int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_t goal) {
   Context *context = context_create_child(parent);
+  int64_t extents = count_extents(blocks);
+  int max_spans = (int)maximum(MIN_SPANS, WORK_BUDGET / (extents + 1));
   Packer packer = {.context = context,
                    .blocks = blocks,
-                   .occupancy = occupancy_create(context, step_count, choose_max_spans(blocks)),
+                   .occupancy = occupancy_create(context, step_count, max_spans),
                    .priorities = NEW_ARRAY(context, int64_t, blocks.count),
                    .offsets = NEW_ARRAY(context, int64_t, blocks.count),
-                   .best_offsets = NEW_ARRAY(context, int64_t, blocks.count),
-                   .best_size = INT64_MAX};
+                   .best_size = INT64_MAX,
+                   .work_limit = BASE_WORK_LIMIT + WORK_LIMIT_PER_EXTENT * extents};
   for (int round = 0; should_go_on(&packer, goal, round); round++) {
     if (round < ORDER_COUNT) {
       prioritize(&packer, (Order)round, step_count);
@@ -173,8 +190,8 @@ int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_
     }
     attempt(&packer);
   }
-  for (int i = 0; i < blocks.count; i++) {
-    blocks.at[i]->offset = packer.best_offsets[i];
+  if (packer.best_size > goal) {
+    keep_if_best(&packer, free_list_pack(context, blocks, packer.offsets));
   }
   context_destroy(context);
   return packer.best_size;

@@ -25,6 +25,9 @@ typedef VECTOR(Block *) BlockList;
 
 void block_add_extent(Context *context, Block *block, Extent extent);
 
+// The least extent that covers the whole block, from its first step to its last.
+Extent block_hull(const Block *block);
+
 // Sets the offsets, and returns the highest end. It tries several orders, and stops at the first
 // that fits in `goal` bytes. The time is O(n log n) in the extents.
 int64_t placement_pack(Context *parent, BlockList blocks, int step_count, int64_t goal);

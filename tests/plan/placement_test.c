@@ -1,6 +1,7 @@
 #include "plan/placement.h"
 
 #include "base/arithmetic.h"
+#include "plan/free_list.h"
 #include "plan/occupancy.h"
 #include "support/planning.h"
 #include "support/test.h"
@@ -26,6 +27,21 @@ static bool collide(const Block *left, const Block *right) {
   return found;
 }
 
+static int64_t pack_by_orders(BlockList blocks) {
+  return placement_pack(test_context(), blocks, 40, 0);
+}
+
+static int64_t pack_by_free_list(BlockList blocks) {
+  int64_t *offsets = NEW_ARRAY(test_context(), int64_t, blocks.count);
+  int64_t size = free_list_pack(test_context(), blocks, offsets);
+  for (int i = 0; i < blocks.count; i++) {
+    blocks.at[i]->offset = offsets[i];
+  }
+  return size;
+}
+
+static int64_t (*const packers[])(BlockList) = {pack_by_orders, pack_by_free_list};
+
 START_TEST(blocks_never_collide) {
   for (uint64_t seed = 0; seed < 30; seed++) {
     uint64_t state = seed;
@@ -41,7 +57,7 @@ START_TEST(blocks_never_collide) {
             (Extent){offset, block->size - offset, first, first + test_random_below(&state, 10)});
       }
     }
-    int64_t size = placement_pack(test_context(), blocks, 40, 0);
+    int64_t size = packers[_i](blocks);
     for (int i = 0; i < blocks.count; i++) {
       const Block *block = blocks.at[i];
       ck_assert(block->offset % block->alignment == 0 && block->offset + block->size <= size);
@@ -72,6 +88,25 @@ START_TEST(networks_come_within_five_percent_of_the_bound) {
     }
     ck_assert_int_le(placement_pack(test_context(), blocks, LAYERS + 4, peak), peak + peak / 20);
   }
+}
+END_TEST
+
+START_TEST(thousands_that_are_live_at_once_pack_closely) {
+  enum { STEPS = 20000 };
+  uint64_t state = 0;
+  BlockList blocks = {0};
+  int64_t *freed = NEW_ARRAY(test_context(), int64_t, STEPS);
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (int step = 0; step < STEPS; step++) {
+    Block *block = add_block(&blocks, (int64_t)64 * (1 + test_random_below(&state, 60)), 64);
+    int last = step + test_random_below(&state, STEPS - step);
+    block_add_extent(test_context(), block, (Extent){0, block->size, step, last});
+    freed[last] += block->size;
+    peak = maximum(peak, live + block->size);
+    live += block->size - freed[step];
+  }
+  ck_assert_int_le(placement_pack(test_context(), blocks, STEPS, peak), peak + peak / 20);
 }
 END_TEST
 
@@ -106,7 +141,8 @@ START_TEST(a_query_gives_few_spans_however_fragmented_the_arena) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("placement", ONCE(blocks_never_collide),
+  return SUITE("placement", EACH(blocks_never_collide, packers),
+               ONCE(thousands_that_are_live_at_once_pack_closely),
                ONCE(networks_come_within_five_percent_of_the_bound),
                ONCE(a_block_lends_its_bytes_while_it_is_idle),
                ONCE(a_query_gives_few_spans_however_fragmented_the_arena));
