@@ -23,12 +23,19 @@ enum {
   WORK_PER_CONSTANT_BYTE = 2 // besides that
 };
 
+// What one run may spend in all, in bytes made and steps evaluated. Without it, a few lines of
+// calls could ask for a million folds of the greatest size. The ops on weights have a share of
+// their own, so that the others cannot starve them.
+enum { BASE_EFFORT = 1 << 25, EFFORT_PER_WEIGHT_BYTE = 32 };
+
 typedef struct Folder {
   Module *module;
   bool optimize_size;
   int64_t small_bytes;
   int64_t growth_left;
   int64_t batch_left;
+  int64_t weight_effort_left;
+  int64_t other_effort_left;
 } Folder;
 
 static int64_t bytes_of(const Instruction *instruction) {
@@ -120,6 +127,11 @@ static bool claim_room(Folder *folder, const Instruction *instruction) {
   }
   folder->growth_left -= bytes - freed;
   return true;
+}
+
+static int64_t *effort_left_for(Folder *folder, const Instruction *instruction) {
+  bool reads_weights = constant_bytes(instruction, false) > SMALL_BYTES;
+  return reads_weights ? &folder->weight_effort_left : &folder->other_effort_left;
 }
 
 // ---- Weights
@@ -229,8 +241,10 @@ static Instruction *keep_result(Folder *folder, Computation *computation, const 
 
 static Instruction *fold_by_evaluating(Folder *folder, const Instruction *instruction) {
   Context *scratch = context_create_child(folder->module->context);
-  int64_t work = BASE_WORK + WORK_PER_CONSTANT_BYTE * constant_bytes(instruction, false);
-  const Literal *value = evaluate_known(scratch, instruction, &work);
+  int64_t allowed = BASE_WORK + WORK_PER_CONSTANT_BYTE * constant_bytes(instruction, false);
+  int64_t work_left = allowed;
+  const Literal *value = evaluate_known(scratch, instruction, &work_left);
+  *effort_left_for(folder, instruction) -= allowed - work_left;
   Instruction *folded =
       value ? keep_result(folder, instruction->parent, instruction->shape, value) : NULL;
   context_destroy(scratch);
@@ -271,18 +285,44 @@ static Instruction *fold(Instruction *instruction, void *state) {
     *reshaped = (Literal){.shape = instruction->shape, .data = first->attributes.literal->data};
     return build_constant(instruction->parent, reshaped);
   }
-  if (!claim_room(folder, instruction)) {
+  int64_t *effort_left = effort_left_for(folder, instruction);
+  if (*effort_left <= 0 || !claim_room(folder, instruction)) {
     return NULL;
   }
-  return can_stride(instruction) ? fold_strided(folder, instruction)
-                                 : fold_by_evaluating(folder, instruction);
+  Instruction *folded = can_stride(instruction) ? fold_strided(folder, instruction)
+                                                : fold_by_evaluating(folder, instruction);
+  *effort_left -= folded ? bytes_of(instruction) : 0;
+  return folded;
+}
+
+// Inlining makes many constants of one literal, which counts once.
+static int64_t weight_bytes(const Module *module) {
+  Context *scratch = context_create_child(module->context);
+  Map seen = {0};
+  int64_t bytes = 0;
+  for (int i = 0; i < module->computations.count; i++) {
+    InstructionList instructions = module->computations.at[i]->instructions;
+    for (int j = 0; j < instructions.count; j++) {
+      Instruction *constant = instructions.at[j];
+      if (constant->opcode == OP_CONSTANT && bytes_of(constant) > SMALL_BYTES &&
+          !map_get_pointer(&seen, constant->attributes.literal->data)) {
+        map_put_pointer(scratch, &seen, constant->attributes.literal->data, constant);
+        bytes += bytes_of(constant);
+      }
+    }
+  }
+  context_destroy(scratch);
+  return bytes;
 }
 
 bool fold_constants(Module *module, const Settings *settings) {
   Folder folder = {.module = module,
                    .optimize_size = settings->optimize_size,
                    .small_bytes = settings->optimize_size ? TINY_BYTES : SMALL_BYTES,
-                   .growth_left = GROWTH_BYTES};
+                   .growth_left = GROWTH_BYTES,
+                   .weight_effort_left =
+                       BASE_EFFORT + EFFORT_PER_WEIGHT_BYTE * weight_bytes(module),
+                   .other_effort_left = BASE_EFFORT};
   bool changed = false;
   do {
     folder.batch_left = BATCH_BYTES;
