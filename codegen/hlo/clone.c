@@ -51,13 +51,7 @@ Computation *computation_clone_into(Module *into, const Computation *original) {
 
 Module *module_clone(const Module *module) {
   Module *copy = module_create(module->context, module->name);
-  Map callees = {0};
-  for (int i = 0; i < module->computations.count; i++) {
-    const Computation *original = module->computations.at[i];
-    map_put_pointer(module->context, &callees, original,
-                    copy_computation(copy, original, &callees));
-  }
-  copy->entry = map_get_pointer(&callees, module->entry);
+  copy->entry = computation_clone_into(copy, module->entry);
   copy->signature = module->signature;
   module_refresh(copy);
   return copy;

@@ -4,12 +4,8 @@
 #include <string.h>
 
 // f16 and bf16 differ only in how they divide their sixteen bits.
-static int short_mantissa_bits(ElementType type) {
-  return type == TYPE_F16 ? 10 : 7;
-}
-
 static double decode_short_float(ElementType type, uint64_t bits) {
-  int mantissa_bits = short_mantissa_bits(type);
+  int mantissa_bits = float_fraction_bits(type);
   int top_exponent = 0x7FFF >> mantissa_bits;
   int exponent = (int)(bits & 0x7FFF) >> mantissa_bits;
   int mantissa = (int)bits & ((1 << mantissa_bits) - 1);
@@ -23,7 +19,7 @@ static double decode_short_float(ElementType type, uint64_t bits) {
 }
 
 static uint64_t encode_short_float(ElementType type, double value) {
-  int mantissa_bits = short_mantissa_bits(type);
+  int mantissa_bits = float_fraction_bits(type);
   int bias = 0x3FFF >> mantissa_bits;
   uint64_t infinity = (uint64_t)(2 * bias + 1) << mantissa_bits;
   uint64_t sign = signbit(value) ? 0x8000 : 0;
