@@ -96,17 +96,25 @@ static const Assignment *assign_within_limit(Analysis *analysis, const PlanOptio
   }
 }
 
-static void check_addressable(Context *context, const Interface *interface, int pointer_size) {
-  int64_t most = pointer_size < 8 ? ((int64_t)1 << (8 * pointer_size - 1)) - 1 : INT64_MAX;
-  for (int i = -1; i < interface->arg_buffers.count; i++) {
-    int64_t size = i < 0 ? interface->arena_bytes : interface->buffers.at[i].size;
-    if (size > most) {
-      context_fail(context, ERROR_RESOURCE_EXHAUSTED,
-                   "%s takes %" PRId64 " bytes, and a %d-bit target can address only %" PRId64,
-                   i < 0 ? "the arena"
-                         : string_printf(context, "arg '%s'", interface->buffers.at[i].name),
-                   size, 8 * pointer_size, most);
-    }
+static void check_addressable(Context *context, const char *what, int64_t size, int pointer_size) {
+  if (pointer_size < 8 && size > INT32_MAX) {
+    context_fail(context, ERROR_RESOURCE_EXHAUSTED,
+                 "%s takes %" PRId64 " bytes, and a 32-bit target can address only %d", what, size,
+                 INT32_MAX);
+  }
+}
+
+static void check_sizes(Context *context, const Interface *interface, int pointer_size) {
+  if (interface->arena_bytes > MAX_ARENA_BYTES) {
+    context_fail(context, ERROR_RESOURCE_EXHAUSTED,
+                 "the arena takes %" PRId64 " bytes, over the limit of %" PRId64 " GB",
+                 interface->arena_bytes, MAX_ARENA_BYTES >> 30);
+  }
+  check_addressable(context, "the arena", interface->arena_bytes, pointer_size);
+  for (int i = 0; i < interface->arg_buffers.count; i++) {
+    const BufferInfo *arg = &interface->buffers.at[i];
+    check_addressable(context, string_printf(context, "arg '%s'", arg->name), arg->size,
+                      pointer_size);
   }
 }
 
@@ -114,7 +122,7 @@ Plan *plan_module(Module *module, const PlanOptions *options) {
   Plan *plan = NEW(module->context, Plan);
   plan->assignment = assign_within_limit(schedule_with_copies(module), options);
   plan->interface = describe_interface(module, plan->assignment, options->alignment);
-  check_addressable(module->context, plan->interface, options->pointer_size);
+  check_sizes(module->context, plan->interface, options->pointer_size);
   // These cost little beside the rest, and a wrong plan is a wrong answer, so they always run.
   schedule_verify(module->schedule);
   checker_verify_plan(module, &(PlanView){plan, plan->interface->arena_bytes, plan_sequence,

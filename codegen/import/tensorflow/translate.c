@@ -114,6 +114,7 @@ Module *model_translate(const Model *model, const Tf__Config *config) {
   add_ports(&translation, &module->signature);
   variables_finish(lowering, &translation.parameters, &translation.results);
   lowering_blame(lowering, NULL);
+  boundary_check_counts(module->context, translation.parameters.count, translation.results.count);
   computation_set_parameters(module->entry, translation.parameters);
   module->entry->root = build_tuple(module->entry, translation.results);
   tidy_computations(lowering);
