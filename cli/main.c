@@ -78,7 +78,7 @@ static void fill_closed_streams(void) {
 // LLVM aborts when its memory runs out, and its C API has no way to prevent that.
 static void report_exhaustion(int number) {
   static const char message[] = "hlocc: error: out of memory\n";
-  if (errno == ENOMEM) {
+  if (errno == ENOMEM) { // NOLINT(bugprone-signal-handler): POSIX allows reading errno
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_BAD_INPUT);
   }

@@ -56,11 +56,10 @@ void hlort_print_profile(const hlort_function *function, hlort_writer *write, vo
     total += ticks[i];
   }
   write(sink, "   ticks/run   share         FLOPs         bytes  kernel: source\n");
-  for (int i = next_kernel(ticks, data->num_kernels, -1); i >= 0;
+  // The kernels for other CPUs never run.
+  uint64_t least_shown = data->select_version ? 1 : 0;
+  for (int i = next_kernel(ticks, data->num_kernels, -1); i >= 0 && ticks[i] >= least_shown;
        i = next_kernel(ticks, data->num_kernels, i)) {
-    if (ticks[i] == 0 && data->select_version) {
-      break; // the kernels of the other CPUs are among the rest
-    }
     uint64_t thousandths = total ? ticks[i] * 1000 / total : 0;
     write_column(write, sink, ticks[i] / runs, 12, "  ");
     write_column(write, sink, thousandths / 10, 3, ".");
