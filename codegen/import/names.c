@@ -100,7 +100,7 @@ StringList split_names(Context *context, const char *joined) {
 
 const char *prefixed_name(Context *context, const char *prefix, const char *name) {
   char *joined = string_printf(context, "%s%s", prefix, name);
-  for (char *slash = joined; (slash = strchr(slash, '/'));) {
+  for (char *slash = strchr(joined, '/'); slash; slash = strchr(slash, '/')) {
     *slash = '_';
   }
   return joined;

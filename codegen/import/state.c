@@ -183,6 +183,19 @@ static void apply_binding(Editor *editor, const char *text) {
   }
 }
 
+// The ports of the feeds that remain, or of the variables. Their parameters are appended.
+static PortList gather_args(const Editor *editor, bool are_variables, InstructionList *parameters) {
+  PortList ports = {0};
+  for (int i = 0; i < editor->args.count; i++) {
+    const Slot *arg = &editor->args.at[i];
+    if (!arg->is_removed && arg->is_variable == are_variables) {
+      PUSH(editor->module->context, ports, arg->port);
+      PUSH(editor->module->context, *parameters, arg->instruction);
+    }
+  }
+  return ports;
+}
+
 static void rebuild_boundary(const Editor *editor) {
   Context *context = editor->module->context;
   Signature signature = {0};
@@ -195,17 +208,11 @@ static void rebuild_boundary(const Editor *editor) {
       PUSH(context, results, fetch->instruction);
     }
   }
-  for (int variables = 0; variables < 2; variables++) {
-    PortList *ports = variables ? &signature.variables : &signature.feeds;
-    for (int i = 0; i < editor->args.count; i++) {
-      const Slot *arg = &editor->args.at[i];
-      if (!arg->is_removed && arg->is_variable == variables) {
-        PUSH(context, *ports, arg->port);
-        PUSH(context, parameters, arg->instruction);
-      }
-      if (variables && arg->update) {
-        PUSH(context, results, arg->update);
-      }
+  signature.feeds = gather_args(editor, false, &parameters);
+  signature.variables = gather_args(editor, true, &parameters);
+  for (int i = 0; i < editor->args.count; i++) {
+    if (editor->args.at[i].update) {
+      PUSH(context, results, editor->args.at[i].update);
     }
   }
   computation_set_parameters(editor->module->entry, parameters);

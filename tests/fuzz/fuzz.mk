@@ -9,10 +9,7 @@ FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SEEDS_hlo_text := $(wildcard tests/import/samples/*.hlo golden/*/model.hlo)
 FUZZ_SEEDS_stablehlo := $(wildcard tests/import/samples/*.mlir golden/*/model.mlir)
 FUZZ_SEEDS_autotune_results := $(wildcard tests/tune/samples/*)
-TENSORFLOW_MODELS := tests/import/tensorflow/models
-FUZZ_SEEDS_graph_def := $(wildcard $(TENSORFLOW_MODELS)/*/*.pb)
-FUZZ_SEEDS_checkpoint := $(wildcard $(TENSORFLOW_MODELS)/*/*.index $(TENSORFLOW_MODELS)/*/*/*.index)
-FUZZ_SEEDS_proto_text := $(wildcard $(TENSORFLOW_MODELS)/*/*.pbtxt golden/*/config.pbtxt)
+FUZZ_SEEDS_proto_text := $(wildcard tests/import/tensorflow/models/*/*.pbtxt golden/*/config.pbtxt)
 FUZZ_SEEDS_npy := $(wildcard golden/*/arg0.npy)
 
 $(BUILD)/tests/fuzz/make_seeds: $(call objects_of,tests/fuzz/make_seeds.c \

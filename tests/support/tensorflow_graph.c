@@ -1,5 +1,6 @@
 #include "support/tensorflow_graph.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "hlo/evaluator.h"
@@ -7,6 +8,7 @@
 #include "import/names.h"
 #include "proto/text_format.h"
 #include "support/hlo.h"
+#include "support/seed.h"
 #include "support/tensorflow_op.h"
 #include "support/test.h"
 
@@ -32,6 +34,23 @@ static int dtype_of(const char *shape) {
   return dtype_from_type(type_from_name(take(&shape, "[")));
 }
 
+// Indices and sizes are lists, whose entries the fuzzer can change.
+static void print_elements(Text *out, const Literal *literal) {
+  ElementType type = literal->shape->type;
+  if (type == TYPE_S32 || type == TYPE_S64) {
+    for (int64_t i = 0; i < literal->shape->element_count; i++) {
+      text_printf(out, "%s: %" PRId64 " ", type == TYPE_S32 ? "int_val" : "int64_val",
+                  literal_get_integer(literal, i));
+    }
+    return;
+  }
+  text_append(out, "tensor_content: '");
+  for (int64_t i = 0; i < shape_byte_size(literal->shape); i++) {
+    text_printf(out, "\\%03o", ((const uint8_t *)literal->data)[i]);
+  }
+  text_append(out, "' ");
+}
+
 static void print_typed_attributes(Text *out, const char *op, const char *rest) {
   text_printf(out, "op: '%s' attr { key: 'dtype' value { type: %d } } ", op, dtype_of(rest));
   if (!string_equal(op, "Const")) {
@@ -43,12 +62,9 @@ static void print_typed_attributes(Text *out, const char *op, const char *rest) 
   text_printf(out, "attr { key: 'value' value { tensor { dtype: %d tensor_shape { ",
               dtype_of(rest));
   print_shape(out, rest);
-  text_append(out, "} tensor_content: '");
-  const Literal *literal = test_tensor(out->context, rest);
-  for (int64_t i = 0; i < shape_byte_size(literal->shape); i++) {
-    text_printf(out, "\\%03o", ((const uint8_t *)literal->data)[i]);
-  }
-  text_append(out, "' } } }");
+  text_append(out, "} ");
+  print_elements(out, test_tensor(out->context, rest));
+  text_append(out, "} } }");
 }
 
 static void print_node(Text *out, const char *statement) {
@@ -116,8 +132,22 @@ const char *test_graph(const char *statements) {
   return text_string(&graph);
 }
 
+// In the form that tests/fuzz/graph_def_fuzz.c describes.
+static void save_seeds(Context *context, const char *graph, const char *config) {
+  Source source = {"graph.pbtxt", graph, strlen(graph)};
+  Bytes packed = proto_pack(context, proto_parse_text(context, &tf__graph_def__descriptor, &source,
+                                                      UNKNOWN_FIELDS_SKIPPED));
+  Text seed = {.context = context};
+  text_append_bytes(&seed, config, strlen(config) + 1);
+  text_append_bytes(&seed, packed.data, packed.size);
+  seed_save(context, "graph_def", (Bytes){seed.data, seed.size});
+  seed_save(context, "proto_text", (Bytes){graph, source.size});
+  seed_save(context, "proto_text", (Bytes){config, strlen(config)});
+}
+
 ImportOptions test_graph_options(const char *statements, const char *config) {
   const char *graph = test_graph(statements);
+  save_seeds(test_context(), graph, config ? config : "");
   return (ImportOptions){.path = "graph.pbtxt",
                          .contents = {graph, strlen(graph)},
                          .config_contents = {config, config ? strlen(config) : 0}};

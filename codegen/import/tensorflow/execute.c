@@ -66,12 +66,17 @@ static Outcome outcome_of(Context *context, const Guard *guard, Value value) {
 
 // ---- Switch and Merge
 
+static bool is_switch_n(const Node *node) {
+  return node->graph_op->variant != 0;
+}
+
+// A Switch has one predicate, which its first output needs false. _SwitchN has one for each output.
 static Instruction *selects_output(const Node *node, Instruction *selector, int output, int count) {
   REQUIRE(context_of(selector), selector->shape->element_count == 1,
           "its predicate must be a scalar, but is %s",
           shape_string(context_of(selector), selector->shape));
   selector = build_reshape(selector, NO_DIMS);
-  if (!node->graph_op->variant) {
+  if (!is_switch_n(node)) {
     return truth_of(selector);
   }
   // _SwitchN sends an index that is out of range to its last output.
@@ -86,7 +91,7 @@ static void run_switch(const Pass *pass, const Node *node, ValueList inputs, Out
   REQUIRE(scope->context, count > 0 && count <= MOST_SWITCH_OUTPUTS, "it has %d outputs", count);
   outcome->output_guards = NEW_ARRAY(scope->context, const Guard *, count);
   for (int i = 0; i < count; i++) {
-    bool expected = node->graph_op->variant || i == 1;
+    bool expected = is_switch_n(node) || i == 1;
     Value predicate = value_read(scope, inputs.at[1]);
     const Literal *known = NULL;
     if (predicate.kind != VALUE_OBSTACLE) {

@@ -156,14 +156,16 @@ static ShapeFlag parse_shape_flag(Context *context, const char *text) {
   const char *equals = strrchr(text, '=');
   REQUIRE(context, equals, "--input_shape=%s: expected NAME=SIZES, such as x=1,28,28", text);
   ShapeFlag flag = {.name = string_from_bytes(context, text, (size_t)(equals - text))};
-  for (const char *next = equals + 1; *(next += strspn(next, ",x[] "));) {
+  static const char separators[] = ",x[] ";
+  const char *next = equals + 1 + strspn(equals + 1, separators);
+  while (*next) {
     char *end = NULL;
     errno = 0;
     int64_t size = strtoll(next, &end, 10);
     REQUIRE(context, end != next && errno == 0 && size >= 0,
             "--input_shape=%s: sizes must be whole numbers, such as x=1,28,28", text);
     dims_push(context, &flag.dims, size);
-    next = end;
+    next = end + strspn(end, separators);
   }
   return flag;
 }

@@ -128,7 +128,7 @@ int node_output_count(const Graph *graph, const Node *node) {
   if (!args || !*args) {
     return args ? 0 : -1;
   }
-  // Whatever follows the last arg has the count for its position.
+  // The count is the position of one more output, named ".", after the last.
   Context *context = graph->library->context;
   return output_position(context, node->def, string_printf(context, "%s,.", args), ".", 0);
 }

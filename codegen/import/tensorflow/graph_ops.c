@@ -130,23 +130,29 @@ static const GraphOp BASIC[] = {
 
 static const GraphOpFamily BASIC_OPS = GRAPH_OP_FAMILY(BASIC);
 
+static const GraphOpFamily *const FAMILIES[] = {&BASIC_OPS, &FUNCTION_OPS, &VARIABLE_OPS, &LIST_OPS,
+                                                &TENSOR_ARRAY_OPS};
+
 static const GraphOp *graph_op_at(int index) {
-  static const GraphOpFamily *const families[] = {&BASIC_OPS, &FUNCTION_OPS, &VARIABLE_OPS,
-                                                  &LIST_OPS, &TENSOR_ARRAY_OPS};
-  for (size_t i = 0; i < COUNT_OF(families); index -= families[i++]->count) {
-    if (index < families[i]->count) {
-      return &families[i]->ops[index];
+  for (size_t family = 0; family < COUNT_OF(FAMILIES); family++) {
+    if (index < FAMILIES[family]->count) {
+      return &FAMILIES[family]->ops[index];
     }
+    index -= FAMILIES[family]->count;
   }
   return NULL;
 }
 
 const GraphOp *graph_op_find(const char *name) {
-  const GraphOp *op = NULL;
-  for (int i = 0; (op = graph_op_at(i)) && !string_equal(op->name, name);) {
-    i++;
+  for (size_t family = 0; family < COUNT_OF(FAMILIES); family++) {
+    for (int i = 0; i < FAMILIES[family]->count; i++) {
+      const GraphOp *op = &FAMILIES[family]->ops[i];
+      if (op->name[0] == name[0] && string_equal(op->name, name)) {
+        return op;
+      }
+    }
   }
-  return op;
+  return NULL;
 }
 
 const char *graph_op_name(int index) {

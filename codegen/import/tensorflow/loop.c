@@ -23,14 +23,6 @@ typedef struct WhileBuilder {
   ValueList results;
 } WhileBuilder;
 
-Instruction *truth_of(Instruction *tensor) {
-  if (rank_of(tensor) > 0) {
-    return build_integer(tensor->parent, TYPE_PRED, tensor->shape->element_count > 0);
-  }
-  return type_of(tensor) == TYPE_PRED ? tensor
-                                      : build_compare(COMPARE_NE, tensor, build_like(tensor, 0));
-}
-
 static Scope *open_scope(const WhileBuilder *builder, const char *name, ValueList *values) {
   const Loop *loop = builder->loop;
   Scope *scope = scope_open(builder->scope->lowering, builder->scope, name);

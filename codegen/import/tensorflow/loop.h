@@ -25,7 +25,4 @@ struct Loop {
 // iteration, is unrolled if its condition is known at compile time.
 ValueList loop_lower(Scope *scope, Loop *loop);
 
-// TensorFlow's truth value: a scalar is true unless it is zero, and an array unless it is empty.
-Instruction *truth_of(Instruction *tensor);
-
 #endif

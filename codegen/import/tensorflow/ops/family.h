@@ -30,6 +30,9 @@ extern const OpFamily activation_ops, arithmetic_ops, block_ops, color_ops, conv
 // The result of an op with no outputs, which gives its variables these values.
 Instruction *op_update(Op *op, InstructionList values);
 
+// The result of an op that has one form for a variable, which it updates, and one for a tensor.
+Instruction *op_output_or_update(Op *op, Instruction *value);
+
 // Lowers another op, one with a single output, with this node's attributes.
 Instruction *op_delegate(const Op *op, const char *name, InstructionList inputs);
 

@@ -86,10 +86,11 @@ int op_choice(const Op *op, const char *name, const char *fallback, const char *
 }
 
 ImageAxes op_image_axes(const Op *op, int rank) {
+  enum { FIRST_WITH_CHANNELS_FIRST = 3 };
   int format =
       op_choice(op, "data_format", "NHWC",
-                CHOICES("NHWC", "NCHW", "NDHWC", "NCDHW", "CHANNELS_LAST", "CHANNELS_FIRST"));
-  if (format % 2 == 1 && rank > 1) {
+                CHOICES("NHWC", "NDHWC", "CHANNELS_LAST", "NCHW", "NCDHW", "CHANNELS_FIRST"));
+  if (format >= FIRST_WITH_CHANNELS_FIRST && rank > 1) {
     return (ImageAxes){1, dims_range(2, rank)};
   }
   return (ImageAxes){rank - 1, dims_range(1, maximum(rank - 1, 1))};

@@ -25,6 +25,9 @@ Dims dims_from_tensor_shape(Context *context, const TensorShapeProto *shape);
 // A long run of one value, which the file stores once, stays a broadcast or a pad.
 Instruction *build_tensor(Computation *computation, const TensorProto *tensor);
 
+// TensorFlow's truth value: a scalar is true unless it is zero, and an array unless it is empty.
+Instruction *truth_of(Instruction *tensor);
+
 // ---- Values that are known at compile time
 
 // What the ops of one import share. It starts as `OpSession session = {.context = context}`.

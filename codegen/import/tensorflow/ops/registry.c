@@ -112,6 +112,10 @@ Instruction *op_update(Op *op, InstructionList values) {
   return build_tuple(op->computation, (InstructionList){0});
 }
 
+Instruction *op_output_or_update(Op *op, Instruction *value) {
+  return op->type->variable_count > 0 ? op_update(op, LIST(value)) : value;
+}
+
 Instruction *op_delegate(const Op *op, const char *name, InstructionList inputs) {
   Op other = *op;
   other.type = op_type_find(name);

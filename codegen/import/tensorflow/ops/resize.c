@@ -245,12 +245,11 @@ static Instruction *lower_crop_and_resize(Op *op) {
   Dims dims = dims_insert(op->context, size, 0, box_count);
   Instruction *y = crop_places(op, 1, dims);
   Instruction *x = crop_places(op, 2, dims);
-  Instruction *crops =
-      op_choice(op, "method", "bilinear", CHOICES("nearest", "bilinear")) == NEAREST
-          ? pixels_at(op, build_unary(OP_ROUND_NEAREST_AFZ, y),
-                      build_unary(OP_ROUND_NEAREST_AFZ, x))
-          : interpolate(row_between(op, round_down(y), x),
-                        row_between(op, build_unary(OP_CEIL, y), x), y);
+  bool is_nearest = op_choice(op, "method", "bilinear", CHOICES("bilinear", "nearest")) == 1;
+  Instruction *crops = is_nearest ? pixels_at(op, build_unary(OP_ROUND_NEAREST_AFZ, y),
+                                              build_unary(OP_ROUND_NEAREST_AFZ, x))
+                                  : interpolate(row_between(op, round_down(y), x),
+                                                row_between(op, build_unary(OP_CEIL, y), x), y);
   Instruction *is_valid = both(is_inside(y, size_of(images, 1)), is_inside(x, size_of(images, 2)));
   return choose(array_unreduce(is_valid, crops, DIMS(3)), crops,
                 op_float(op, "extrapolation_value", 0));

@@ -3,18 +3,14 @@
 
 #include "import/tensorflow/ops/family.h"
 
-static Instruction *output_or_update(Op *op, Instruction *result) {
-  return op->type->variable_count > 0 ? op_update(op, LIST(result)) : result;
-}
-
 static Instruction *lower_scatter(Op *op) {
-  return output_or_update(
+  return op_output_or_update(
       op, array_put((Opcode)op->type->variant, op_input(op, 0), op_input(op, 1), op_input(op, 2)));
 }
 
 static Instruction *lower_scatter_nd_into(Op *op) {
-  return output_or_update(op, array_put_nd((Opcode)op->type->variant, op_input(op, 0),
-                                           op_input(op, 1), op_input(op, 2)));
+  return op_output_or_update(op, array_put_nd((Opcode)op->type->variant, op_input(op, 0),
+                                              op_input(op, 1), op_input(op, 2)));
 }
 
 static Instruction *lower_scatter_nd(Op *op) {

@@ -251,8 +251,7 @@ static Instruction *lower_strided_slice_grad(Op *op) {
 
 static Instruction *lower_strided_slice_update(Op *op) {
   Region region = strided_region(op, dims_of(op_input(op, 0)));
-  Instruction *result = write_region(op, op_input(op, 0), &region, op_input(op, 4));
-  return op->type->variable_count > 0 ? op_update(op, LIST(result)) : result;
+  return op_output_or_update(op, write_region(op, op_input(op, 0), &region, op_input(op, 4)));
 }
 
 static const OpType types[] = {

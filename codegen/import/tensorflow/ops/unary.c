@@ -74,10 +74,7 @@ static Instruction *truncated_for(Instruction *x, ElementType narrow) {
   if (dropped <= 0) {
     return x;
   }
-  ElementType bits = type_integer_of_size(type_size(type_of(x)), false);
-  Instruction *mask = build_integer(x->parent, bits, -((int64_t)1 << dropped));
-  Instruction *kept = build_bitcast_convert(both(build_bitcast_convert(x, bits), mask), type_of(x));
-  return choose(equal(x, x), kept, x);
+  return choose(equal(x, x), formula_mask(x, UINT64_MAX << dropped), x);
 }
 
 static Instruction *lower_cast(Op *op) {
@@ -125,12 +122,15 @@ static Instruction *lower_bitcast(Op *op) {
   return build_reshape(parts, dims);
 }
 
-static Instruction *lower_to_bool(Op *op) {
-  Instruction *x = op_input(op, 0);
-  if (rank_of(x) == 0) {
-    return unequal(x, 0);
+Instruction *truth_of(Instruction *tensor) {
+  if (rank_of(tensor) > 0) {
+    return build_integer(tensor->parent, TYPE_PRED, tensor->shape->element_count > 0);
   }
-  return build_integer(op->computation, TYPE_PRED, x->shape->element_count > 0);
+  return type_of(tensor) == TYPE_PRED ? tensor : unequal(tensor, 0);
+}
+
+static Instruction *lower_to_bool(Op *op) {
+  return truth_of(op_input(op, 0));
 }
 
 static const OpType types[] = {

@@ -248,6 +248,76 @@ START_TEST(survives_odd_inputs) {
 }
 END_TEST
 
+// An input whose value does not matter, in another shape. A constant is left as it is.
+static void reshape_input(Case *subject, int input, ElementType type, Dims dims) {
+  if (!subject->is_constant[input]) {
+    Literal *unknown = NEW(test_context(), Literal);
+    unknown->shape = shape_array(test_context(), type, dims);
+    subject->inputs[input] = unknown;
+  }
+}
+
+// Gives one axis another size in every input where it has its own size, so that they still agree.
+static Case with_axis_size(Case subject, int axis, int64_t size) {
+  int64_t own = -1;
+  for (int i = 0; i < subject.input_count; i++) {
+    const Shape *shape = subject.inputs[i]->shape;
+    if (!subject.is_constant[i] && axis < shape->dims.count) {
+      own = own < 0 ? shape->dims.at[axis] : own;
+      Dims dims = shape->dims;
+      dims.at[axis] = dims.at[axis] == own ? size : dims.at[axis];
+      reshape_input(&subject, i, shape->type, dims);
+    }
+  }
+  return subject;
+}
+
+static Case with_rank(Case subject, int rank) {
+  for (int i = 0; i < subject.input_count; i++) {
+    const Shape *shape = subject.inputs[i]->shape;
+    Dims ones = dims_filled(rank - shape->dims.count, 1);
+    reshape_input(&subject, i, shape->type, dims_join(test_context(), ones, shape->dims));
+  }
+  return subject;
+}
+
+// Changes the type of the first input, and of all others that share it.
+static Case with_type(Case subject, ElementType type) {
+  for (int i = subject.input_count - 1; i >= 0; i--) {
+    if (subject.inputs[i]->shape->type == subject.inputs[0]->shape->type) {
+      reshape_input(&subject, i, type, subject.inputs[i]->shape->dims);
+    }
+  }
+  return subject;
+}
+
+// Inputs that change together get past the checks that they agree.
+START_TEST(survives_odd_shapes) {
+  static const int64_t sizes[] = {0, 1, INT32_MAX};
+  static const ElementType types[] = {TYPE_PRED, TYPE_S8, TYPE_U64, TYPE_BF16, TYPE_C128};
+  enum { MOST_AXES = 5 };
+  CaseList cases = read_cases(test_context(), families[_i]);
+  for (int i = 0; i < cases.count; i++) {
+    for (int axis = 0; axis < MOST_AXES; axis++) {
+      for (size_t k = 0; k < COUNT_OF(sizes); k++) {
+        Case changed = with_axis_size(cases.at[i], axis, sizes[k]);
+        if (memcmp(changed.inputs, cases.at[i].inputs, sizeof changed.inputs) != 0) {
+          expect_no_fault(&changed, "another size");
+        }
+      }
+    }
+    for (int rank = MAX_RANK - 2; rank <= MAX_RANK; rank++) {
+      Case changed = with_rank(cases.at[i], rank);
+      expect_no_fault(&changed, "a high rank");
+    }
+    for (size_t k = 0; k < COUNT_OF(types); k++) {
+      Case changed = with_type(cases.at[i], types[k]);
+      expect_no_fault(&changed, type_name(types[k]));
+    }
+  }
+}
+END_TEST
+
 static const char *const odd_attributes =
     "Odd a=0 b=-9223372036854775808 c=9223372036854775807 d=[1,2147483647,2147483647,1] e=[-1] "
     "f=\"\" g=\"...,->...\" h=DT_BOOL i=DT_COMPLEX128 j={}";
@@ -272,5 +342,6 @@ END_TEST
 Suite *test_suite(void) {
   return SUITE("TensorFlow op cases", EACH(gives_tensorflows_answers, families),
                EACH(works_within_a_graph, families), ONCE(every_op_has_a_case),
-               EACH(survives_odd_inputs, families), EACH(survives_odd_attributes, families));
+               EACH(survives_odd_inputs, families), EACH(survives_odd_shapes, families),
+               EACH(survives_odd_attributes, families));
 }
