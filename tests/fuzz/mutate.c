@@ -122,7 +122,7 @@ size_t mutate_text(const char *const *families, uint8_t *data, size_t size, size
 // One value of a field, at any depth.
 typedef struct Slot {
   const Field *field;
-  char *value;
+  void *value;
   size_t *count; // of a repeated field's values, or NULL
 } Slot;
 
@@ -136,9 +136,10 @@ static void collect_slots(Context *context, ProtobufCMessage *message, Slots *sl
     size_t count = 0;
     char *value = (char *)field_values(message, field, &count);
     for (; count > 0; count--, value += field_value_size(field)) {
-      PUSH(context, *slots, (Slot){field, value, length});
+      Slot slot = {field, value, length};
+      PUSH(context, *slots, slot);
       if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-        collect_slots(context, *(ProtobufCMessage **)(void *)value, slots);
+        collect_slots(context, *(ProtobufCMessage **)slot.value, slots);
       }
     }
   }

@@ -24,6 +24,13 @@ START_TEST(a_wrong_shape_is_placed_and_named) {
 }
 END_TEST
 
+START_TEST(no_byte_becomes_a_pred) {
+  Module *module = test_parse(test_context(), "x = u8[] parameter(0) y = s8[] bitcast-convert(x)");
+  module->entry->root->shape = shape_scalar(test_context(), TYPE_PRED);
+  test_expect_failure(verify, module, "cannot turn u8 into pred");
+}
+END_TEST
+
 START_TEST(cycles_are_found) {
   Module *module = sample();
   PUSH(test_context(), test_find(module, "y")->control_predecessors, test_find(module, "z"));
@@ -73,7 +80,7 @@ START_TEST(a_long_chain_needs_no_stack) {
 END_TEST
 
 Suite *test_suite(void) {
-  return SUITE("verifier", ONCE(a_wrong_shape_is_placed_and_named), ONCE(cycles_are_found),
-               ONCE(computations_keep_to_themselves), ONCE(parameters_are_listed_by_number),
-               ONCE(a_long_chain_needs_no_stack));
+  return SUITE("verifier", ONCE(a_wrong_shape_is_placed_and_named), ONCE(no_byte_becomes_a_pred),
+               ONCE(cycles_are_found), ONCE(computations_keep_to_themselves),
+               ONCE(parameters_are_listed_by_number), ONCE(a_long_chain_needs_no_stack));
 }
