@@ -184,15 +184,20 @@ static void run_kernel(Checker *checker, const Instruction *kernel, Leaf *const 
   write_log_record(checker->log, scratch.range.begin, scratch.range.end, scratch.time);
   check_operands(checker, kernel, all);
   Leaf *results = all[kernel->position];
+  // A custom call overwrites nothing, which can be checked without trying every pair.
+  bool keeps_operands = kernel->opcode == OP_CUSTOM_CALL;
   for (int i = 0; i < kernel->shape->leaf_count; i++) {
     check(checker, is_writable(checker, results[i].location), kernel, "writes what is read-only");
     if (kernel->opcode == OP_CONCATENATE) {
       check_slices(checker, kernel, all);
-    } else if (results[i].location.kind != LOCATION_NONE) {
+    } else if (!keeps_operands && results[i].location.kind != LOCATION_NONE) {
       check_overwrites(checker, kernel, i, all);
     }
     results[i].time = ++checker->time;
     write_log_record(checker->log, results[i].range.begin, results[i].range.end, results[i].time);
+  }
+  if (keeps_operands) {
+    check_operands(checker, kernel, all);
   }
   check_intact(checker, kernel, results);
   check(checker, is_intact(checker, scratch), kernel, "overlaps its scratch");

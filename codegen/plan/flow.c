@@ -34,11 +34,10 @@ bool instruction_is_control_flow(const Instruction *instruction) {
   return instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL;
 }
 
-// Before fusion, other ops run too. They overwrite nothing.
+// Custom calls overwrite nothing, and nor do the other ops that run before fusion.
 static Overwrite overwrite_of(const Instruction *instruction, int leaf, int operand) {
   switch (instruction->opcode) {
   case OP_COPY:
-  case OP_CUSTOM_CALL:
   case OP_FUSION:
   case OP_SCATTER:
   case OP_SORT:
@@ -264,7 +263,7 @@ static void visit_kernel(Walk *walk, Instruction *kernel) {
   for (int i = 0; i < node->results.count; i++) {
     if (kernel->opcode == OP_CONCATENATE) {
       find_slices(walk, node->results.at[i]);
-    } else {
+    } else if (kernel->opcode != OP_CUSTOM_CALL) { // its results times its operands may be huge
       find_kernel_overwrites(walk, node->results.at[i]);
     }
   }

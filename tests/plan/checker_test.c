@@ -25,6 +25,10 @@ static const char looping[] =
     " start = f32[16] negate(kept)\n loop = f32[16] while(start), condition=test, body=body\n"
     " sum = f32[16] add(loop, kept)\n ROOT out = (f32[16]) tuple(sum)\n}";
 
+static const char calling[] = " x = f32[16] parameter(0)\n a = f32[16] abs(x)\n"
+                              " b = f32[16] custom-call(a), custom_call_target=\"f\"\n"
+                              " ROOT out = (f32[16]) tuple(b)";
+
 // The instruction `moved` is said to be `shift` bytes past `target`, or else its scratch is.
 static const struct Fault {
   const char *text;
@@ -44,6 +48,7 @@ static const struct Fault {
     {straight, "f", "f", 512, false, "'g' is not on what it updates"},
     {straight, "c", "a", 0, true, "'a' is overwritten while it is live"},
     {straight, "c", "c", 0, true, "'c' overlaps its scratch"},
+    {calling, "a", "b", 0, false, "'a' is overwritten while it is live"},
     {looping, "t", "kept", 0, false, "'kept' is overwritten while it is live"},
     {looping, "bit", "loop", 0, false, "'more' is not where its source is"},
     {looping, "head", "loop", 0, false, "'head' overlaps an operand that it still reads"},

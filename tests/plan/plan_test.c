@@ -34,6 +34,12 @@ static const struct {
     {X FLIP("a", "x") " e = f32[512] concatenate(a, x), dimensions={0}\n"
                       " ROOT out = (f32[512], f32[256]) tuple(e, a)",
      "", 3072},
+    // A leaf of a nested tuple is named where it lies, and a constant's is copied to its fetch.
+    {X " t = (f32[16], (f32[16], f32[256])) custom-call(x), custom_call_target=\"f\"\n"
+       " inner = get-tuple-element(t), index=1\n a = get-tuple-element(inner), index=1\n"
+       " k = (s32[], (s32[], s32[16])) constant((1, (2, {0,1,2,3,4,5,6,7,8,9,0,1,2,3,4,5})))\n"
+       " ROOT out = tuple(a, k)",
+     "", 1152},
     // Small buffers are packed at their natural alignment.
     {" x = s8[3] parameter(0)\n a = s8[3] not(x)\n b = f64[3] convert(x)\n c = s16[3] convert(x)\n"
      " ROOT out = (s8[3], f64[3], s16[3]) tuple(a, b, c)",
