@@ -139,6 +139,47 @@ void module_refresh(Module *module) {
   context_destroy(scratch);
 }
 
+// `seen` counts, by position, the users that have been found where they are listed.
+static bool operands_are_current(const Instruction *user, int *seen) {
+  for (int i = 0; i < user->operands.count; i++) {
+    const Instruction *operand = user->operands.at[i];
+    if (operand->parent != user->parent || operand->position < 0 ||
+        operand->position >= user->position) {
+      return false;
+    }
+    int *count = &seen[operand->position];
+    if (*count < operand->users.count && operand->users.at[*count] == user) {
+      ++*count;
+    } else if (*count == 0 || operand->users.at[*count - 1] != user) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether order, positions and users still agree with the operands. This reads the graph once, and
+// a refresh four times, which matters when it is larger than the caches. The rare computation with
+// side effects or control edges counts as edited.
+static bool is_unedited(Context *scratch, const Computation *computation) {
+  InstructionList all = computation->instructions;
+  int *seen = NEW_ARRAY(scratch, int, all.count);
+  int64_t unseen_users = 0;
+  for (int i = 0; i < all.count; i++) {
+    const Instruction *instruction = all.at[i];
+    bool is_misplaced =
+        i < computation->parameters.count && computation->parameters.at[i] != instruction;
+    if (instruction->position != i || is_misplaced || instruction->control_predecessors.count > 0 ||
+        instruction_has_side_effect(instruction) || !operands_are_current(instruction, seen)) {
+      return false;
+    }
+    unseen_users += instruction->users.count;
+  }
+  for (int i = 0; i < all.count; i++) {
+    unseen_users -= seen[i];
+  }
+  return unseen_users == 0 && !computation->has_side_effect;
+}
+
 // The replacements so far, by position. Those made since the rewrite began have none.
 typedef struct Replacements {
   Instruction **at;
@@ -179,7 +220,9 @@ bool computation_rewrite(Computation *computation, RewriteRule *rule, void *stat
   Context *scratch = context_create_child(context);
   Place place = context_place(context);
   INVARIANT(context, computation->root);
-  computation_refresh(computation);
+  if (!is_unedited(scratch, computation)) {
+    computation_refresh(computation);
+  }
   Replacements replacements = {.count = computation->instructions.count};
   replacements.at = NEW_ARRAY(scratch, Instruction *, replacements.count);
   bool changed = false;
