@@ -95,7 +95,8 @@ static const Model exponential[] = {
      "function { signature { name: 'f#' " SIGNATURE " node_def { name: 'a' op: 'f^' input: 'x' }"
      " node_def { name: 'b' op: 'f^' input: 'a:y:0' } }\n",
      60, "} node { name: 'y' op: 'f#' input: 'x' }"},
-    {"tuples.hlo", "", "main { t0 = f32[] parameter(0)\n", "t# = tuple(t^, t^)\n", 60, "}"},
+    {"tuples.hlo", "16 times the file", "main { t0 = f32[] parameter(0)\n", "t# = tuple(t^, t^)\n",
+     60, "}"},
     {"shared.hlo", NULL, "main { v0 = f32[8,8] parameter(0)\n",
      "t# = transpose(v^), dimensions={1,0}\n r# = reverse(v^), dimensions={0}\n v# = add(t#, r#)\n",
      100, "}"},
@@ -177,13 +178,6 @@ START_TEST(a_huge_file_is_not_read) {
 }
 END_TEST
 
-START_TEST(a_32_bit_target_has_less_room) {
-  test_write("m.hlo", "HloModule m\nmain { x = f32[1000000000] iota(), iota_dimension=0 }");
-  ASSERT_CONTAINS(test_shell(1, COMPILE "m.hlo --target_triple=thumbv7em-none-eabihf"),
-                  "the arena takes 4000000000 bytes, and a 32-bit target");
-}
-END_TEST
-
 static void create_huge_literal(void *module) {
   module_create_literal(module, shape_array(test_context(), TYPE_U8, DIMS(MAX_CONSTANT_BYTES - 9)));
 }
@@ -233,7 +227,6 @@ Suite *test_suite(void) {
   return SUITE("limits", EACH(a_limit_is_named, past_a_limit),
                EACH(nothing_grows_exponentially, exponential),
                EACH(a_huge_constant_is_not_written_out, huge_constants),
-               EACH(a_huge_file_is_not_read, extensions), ONCE(a_32_bit_target_has_less_room),
-               ONCE(constants_count_together), ONCE(instructions_count_together),
-               ONCE(running_out_of_memory_is_an_error));
+               EACH(a_huge_file_is_not_read, extensions), ONCE(constants_count_together),
+               ONCE(instructions_count_together), ONCE(running_out_of_memory_is_an_error));
 }

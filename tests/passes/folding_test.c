@@ -192,6 +192,19 @@ START_TEST(doubling_stops_at_the_allowance) {
 }
 END_TEST
 
+// Each sum is small enough to fold, and there are 64 MB of them.
+START_TEST(a_run_stops_when_its_effort_is_spent) {
+  Module *module = create_weights(TYPE_F32, DIMS(4096));
+  Instruction **root = &module->entry->root;
+  Instruction *step = *root;
+  for (int i = 0; i < 4096; i++) {
+    *root = build_add(*root, step);
+  }
+  ck_assert_int_eq(fold(module, false)->opcode, OP_ADD);
+  ck_assert_int_eq(fold(module, false)->opcode, OP_CONSTANT);
+}
+END_TEST
+
 START_TEST(weights_that_differ_only_at_the_end_stay_apart) {
   Module *module = create_weights(TYPE_S32, DIMS(1000));
   Instruction *first = module->entry->root;
@@ -212,5 +225,6 @@ Suite *test_suite(void) {
                EACH(removes_empty_arrays, empties),
                ONCE(large_weights_are_moved_and_scaled_in_batches), ONCE(a_reshape_shares_its_data),
                ONCE(weights_widen_only_for_speed), ONCE(doubling_stops_at_the_allowance),
+               ONCE(a_run_stops_when_its_effort_is_spent),
                ONCE(weights_that_differ_only_at_the_end_stay_apart));
 }
