@@ -4,8 +4,12 @@
 
 #include "base/file.h"
 #include "hlo/builder.h"
+#include "import/hlo_proto/hlo_proto.h"
+#include "import/import.h"
 #include "limits/cap.h"
 #include "limits/families.h"
+#include "proto/tensorflow.pb-c.h"
+#include "proto/text_format.h"
 #include "support/shell.h"
 #include "support/test.h"
 
@@ -55,6 +59,8 @@ static const Model past_a_limit[] = {
     {"messages.pbtxt", "nest", "node { ", "attr { value { func { ", 100000, ""},
     {"tuples.hlo", "limit of 64 levels", "main { t0 = f32[] parameter(0)\n", "t# = tuple(t^)\n",
      MAX_TUPLE_DEPTH + 1, "}"},
+    {"members.hlo", "16 times the file", "main { t0 = f32[] parameter(0)\n", "t# = tuple(t^, t^)\n",
+     60, "}"},
     {"calls.hlo", "calls nest more than 200", "f0 { x = f32[] parameter(0) }\n",
      "f# { x = f32[] parameter(0)\n y = f32[] call(x), to_apply=f^ }\n", MAX_CALL_DEPTH + 1, ""},
     {"calls.mlir", "calls nest more than 200", "func.func private @f0() { return }\n",
@@ -95,8 +101,6 @@ static const Model exponential[] = {
      "function { signature { name: 'f#' " SIGNATURE " node_def { name: 'a' op: 'f^' input: 'x' }"
      " node_def { name: 'b' op: 'f^' input: 'a:y:0' } }\n",
      60, "} node { name: 'y' op: 'f#' input: 'x' }"},
-    {"tuples.hlo", "16 times the file", "main { t0 = f32[] parameter(0)\n", "t# = tuple(t^, t^)\n",
-     60, "}"},
     {"shared.hlo", NULL, "main { v0 = f32[8,8] parameter(0)\n",
      "t# = transpose(v^), dimensions={1,0}\n r# = reverse(v^), dimensions={0}\n v# = add(t#, r#)\n",
      100, "}"},
@@ -136,6 +140,31 @@ static void append_numbered(Text *text, const char *pattern, int number) {
   }
 }
 
+static void check_file(const char *name, const char *refusal) {
+  const char *output = test_shell(refusal != NULL, "rm -f model.o; " COMPILE "%s", name);
+  if (refusal) {
+    ASSERT_CONTAINS(output, refusal);
+  }
+  ck_assert(file_exists(test_path("model.o")) == !refusal);
+}
+
+// Text that can be read is tried in its binary form too.
+static void check_binary_form(const Model *model) {
+  Context *context = test_context();
+  if (string_ends_with(model->file_name, ".pbtxt")) {
+    const Source *source = file_read_source(context, test_path(model->file_name));
+    const void *graph =
+        proto_parse_text(context, &tf__graph_def__descriptor, source, UNKNOWN_FIELDS_REJECTED);
+    file_write(context, test_path("binary.pb"), proto_pack(context, graph));
+    check_file("binary.pb", model->refusal);
+  } else if (string_ends_with(model->file_name, ".hlo")) {
+    ImportOptions options = {.path = test_path(model->file_name)};
+    const Module *module = import_module(context, &options, NULL);
+    file_write(context, test_path("binary.hlo.pb"), hlo_proto_export_snapshot(context, module));
+    check_file("binary.hlo.pb", model->refusal);
+  }
+}
+
 static void check_model(const Model *model) {
   Text text = {.context = test_context()};
   text_append(&text, string_ends_with(model->file_name, ".hlo") ? "HloModule m\n" : "");
@@ -145,11 +174,7 @@ static void check_model(const Model *model) {
   }
   append_numbered(&text, model->end, model->levels);
   test_write(model->file_name, text_string(&text));
-  const char *output = test_shell(model->refusal != NULL, COMPILE "%s", model->file_name);
-  if (model->refusal) {
-    ASSERT_CONTAINS(output, model->refusal);
-  }
-  ck_assert(file_exists(test_path("model.o")) == !model->refusal);
+  check_file(model->file_name, model->refusal);
 }
 
 START_TEST(a_limit_is_named) {
@@ -159,11 +184,13 @@ END_TEST
 
 START_TEST(nothing_grows_exponentially) {
   check_model(&exponential[_i]);
+  check_binary_form(&exponential[_i]);
 }
 END_TEST
 
 START_TEST(a_huge_constant_is_not_written_out) {
   check_model(&huge_constants[_i]);
+  check_binary_form(&huge_constants[_i]);
   test_shell(0, "test $(wc -c <model.o) -lt 1000000");
 }
 END_TEST
