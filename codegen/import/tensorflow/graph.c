@@ -337,7 +337,7 @@ FunctionList node_callees(const Library *library, const Node *node) {
   if (node->function) {
     PUSH(library->context, callees, node->function);
   }
-  for (size_t i = 0; node->graph_op && i < node->def->n_attr; i++) {
+  for (size_t i = 0; (node->graph_op || node->op_type) && i < node->def->n_attr; i++) {
     const AttrValue *value = node->def->attr[i]->value;
     if (value && value->value_case == TF__ATTR_VALUE__VALUE_FUNC) {
       add_callee(library, &callees, value->func);

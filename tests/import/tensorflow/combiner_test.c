@@ -20,6 +20,8 @@ END_TEST
 
 static const BadGraph bad_graphs[] = {
     {REDUCE, "y", "the function 'f' is not in the graph's library"},
+    {REDUCE "function f(a, b) -> c:z:0; c = Unheard(a, b); end", "y",
+     "unsupported op: Unheard (node 'c')"},
     {REDUCE "function f(a) -> a; end", "y", "takes 1 inputs, but is given 2"},
 };
 
