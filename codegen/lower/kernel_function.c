@@ -52,6 +52,19 @@ static LLVMValueRef begin_taking_pointers(Emitter *emitter, const char *name, in
   return function_begin(emitter, name, LLVMVoidTypeInContext(emitter->llvm), types, count);
 }
 
+static bool is_tiny(const Instruction *kernel) {
+  if (kernel->opcode != OP_FUSION || kernel_bytes(kernel) > INLINED_BYTES) {
+    return false;
+  }
+  InstructionList instructions = kernel->called.at[0]->instructions;
+  for (int i = 0; i < instructions.count; i++) {
+    if (element_cost(instructions.at[i]) >= FUNCTION_COST) {
+      return false;
+    }
+  }
+  return instructions.count <= INLINED_INSTRUCTIONS;
+}
+
 static LLVMValueRef emit_plain_function(Emitter *emitter, const Instruction *kernel,
                                         const char *name) {
   int count = kernel_pointer_count(kernel);
@@ -60,9 +73,7 @@ static LLVMValueRef emit_plain_function(Emitter *emitter, const Instruction *ker
   LLVMGetParams(function, pointers);
   emit_body(emitter, kernel, pointers, (Task){NULL, 1});
   LLVMBuildRetVoid(emitter->builder);
-  if (kernel->opcode == OP_FUSION && kernel_bytes(kernel) <= INLINED_BYTES &&
-      kernel->called.at[0]->instructions.count <= INLINED_INSTRUCTIONS &&
-      !emitter->settings->optimize_size) {
+  if (is_tiny(kernel) && !emitter->settings->optimize_size) {
     function_add_attribute(function, "alwaysinline", 0);
   }
   return function;

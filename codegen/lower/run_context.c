@@ -15,8 +15,10 @@ LLVMValueRef load_pointer(Emitter *emitter, LLVMValueRef array, int position) {
                         pointer_slot(emitter, array, position), "");
 }
 
+// Volatile stores keep their order. LLVM takes quadratic time over a long run that it may reorder.
 void store_pointer(Emitter *emitter, LLVMValueRef array, int position, LLVMValueRef pointer) {
-  LLVMBuildStore(emitter->builder, pointer, pointer_slot(emitter, array, position));
+  LLVMValueRef slot = pointer_slot(emitter, array, position);
+  LLVMSetVolatile(LLVMBuildStore(emitter->builder, pointer, slot), true);
 }
 
 void run_tasks(Emitter *emitter, LLVMValueRef context, LLVMValueRef task, LLVMValueRef closure,

@@ -47,6 +47,16 @@ static const KernelChoices *draw_choices(const Instruction *kernel, const Settin
   }
 }
 
+// However small it is. Only a scatter must keep to one task.
+static const KernelChoices *share_out(const Instruction *kernel, int task_count) {
+  KernelChoices choices = *kernel->attributes.kernel;
+  if (kernel->opcode != OP_FUSION || kernel->called.at[0]->root->opcode != OP_SCATTER) {
+    choices.scratch_bytes = choices.scratch_bytes / choices.task_count * task_count;
+    choices.task_count = task_count;
+  }
+  return context_copy(context_of(kernel), &choices, 1, sizeof choices);
+}
+
 static void replace_kernel_choices(void *user, hlocc_module *handle, const char *label) {
   uint64_t lot = *(const uint64_t *)user;
   if (!string_equal(label, "choose_kernels")) {
@@ -62,9 +72,12 @@ static void replace_kernel_choices(void *user, hlocc_module *handle, const char 
     InstructionList instructions = module->computations.at[i]->instructions;
     for (int j = 0; j < instructions.count; j++) {
       Instruction *kernel = instructions.at[j];
+      lot = hash_bytes(&lot, sizeof lot);
       if (kernel->attributes.kernel && kernel_is_contraction(kernel)) {
-        lot = hash_bytes(&lot, sizeof lot);
         kernel->attributes.kernel = draw_choices(kernel, &settings, lot);
+      }
+      if (kernel->attributes.kernel && lot >> 63) {
+        kernel->attributes.kernel = share_out(kernel, settings.max_threads);
       }
     }
   }

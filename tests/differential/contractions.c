@@ -89,6 +89,26 @@ void add_dot(Scope *scope) {
   }
 }
 
+// A product of two matrices that lie in arrays of their own, so that any overrun meets a guard.
+void add_dense_layer(Scope *scope) {
+  int64_t most = scope->generator->max_elements > 1000 ? 257 : 49;
+  ElementType type = random_type(scope, INTEGERS | FLOATS);
+  int64_t depth = 4 + random_size(scope, most);
+  Dims rows = DIMS(random_size(scope, most), depth);
+  Dims columns = DIMS(depth, 3 + random_size(scope, most));
+  Dims lhs_order = usual_or_random_order(scope, 2);
+  Dims rhs_order = usual_or_random_order(scope, 2);
+  Value lhs = new_value(scope, type, arranged(rows, lhs_order));
+  Value rhs =
+      (one_in(scope, 3) ? random_constant : new_value)(scope, type, arranged(columns, rhs_order));
+  Value result;
+  type = fit_operands(scope, &lhs, &rhs, depth, &result);
+  DotAxes axes = {.lhs_contracting = DIMS(lhs_order.at[1]),
+                  .rhs_contracting = DIMS(rhs_order.at[0])};
+  result.at = build_dot(lhs.at, rhs.at, &axes, type);
+  keep(scope, add_epilogue(scope, result, 1));
+}
+
 static Window random_kernel_window(Scope *scope, int count) {
   static const int64_t sizes[] = {1, 1, 2, 3, 3, 3, 3, 5};
   Window window = window_of_sizes(dims_filled(count, count > 2 ? 2 : ONE_OF(scope, sizes)));

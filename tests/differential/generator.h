@@ -97,7 +97,8 @@ GeneratorStep add_broadcast, add_concatenate, add_dynamic_slice, add_gather, add
     add_reshape, add_reverse, add_scatter, add_slice, add_transpose, add_variadic_scatter;
 GeneratorStep add_arg_extremum, add_reduce, add_reduce_window, add_scan, add_select_and_scatter,
     add_sort, add_topk;
-GeneratorStep add_batch_norm, add_convolution, add_dot, add_fft, add_image_layer, add_triangular;
+GeneratorStep add_batch_norm, add_convolution, add_dense_layer, add_dot, add_fft, add_image_layer,
+    add_triangular;
 GeneratorStep add_call, add_conditional, add_loop, add_map, add_recurrence, add_sweep;
 GeneratorStep add_normalization, add_stencil;
 

@@ -41,6 +41,7 @@ static const struct {
     {add_batch_norm, 1},
     {add_convolution, 8},
     {add_dot, 10},
+    {add_dense_layer, 2},
     {add_fft, 1},
     {add_triangular, 1},
     {add_call, 2},
@@ -90,6 +91,19 @@ static void start_large(Scope *scope) {
                                           add_reduce,  add_arithmetic,  add_normalization,
                                           add_stencil, add_transpose,   add_reduce_window};
   ONE_OF(scope, layers)(scope);
+}
+
+// The tiled kernels have the most cases, so a third of the samples are little more than one layer.
+static void add_program(Scope *scope, bool is_large) {
+  static GeneratorStep *const layers[] = {add_dense_layer, add_image_layer, add_convolution};
+  bool is_layer = one_in(scope, 3);
+  if (is_layer) {
+    ONE_OF(scope, layers)(scope);
+  } else if (is_large) {
+    start_large(scope);
+  }
+  any_value(scope);
+  add_steps(scope, (int)(is_layer ? between(scope, 0, 2) : between(scope, 2, is_large ? 4 : 16)));
 }
 
 // Turns a value into a copy of a new parameter that is given what it held.
@@ -166,11 +180,7 @@ Sample sample_create(Context *context, const Recipe *recipe) {
   generator.has_wild_inputs = one_in(&scope, 4);
   generator.usual_type = one_in(&scope, 3) ? random_type(&scope, ALL_KINDS) : TYPE_F32;
   choose_weights(&scope);
-  if (recipe->is_large) {
-    start_large(&scope);
-  }
-  any_value(&scope);
-  add_steps(&scope, (int)between(&scope, 2, recipe->is_large ? 4 : 16));
+  add_program(&scope, recipe->is_large);
 
   Sample sample = {.module = generator.module,
                    .value_count = (int)minimum(scope.values.count, MAX_SAMPLE_VALUES)};
