@@ -86,7 +86,7 @@ static Number unit_root(int64_t k, int64_t n) {
 }
 
 // The forward transform of a table whose length is a power of two, in place.
-static void transform_table(Number *table, int64_t length) {
+static void transform_table(Context *scratch, Number *table, int64_t length) {
   for (int64_t i = 1, reversed = 0; i < length; i++) {
     int64_t bit = length / 2;
     for (; reversed & bit; bit /= 2) {
@@ -99,11 +99,14 @@ static void transform_table(Number *table, int64_t length) {
       table[i] = other;
     }
   }
+  Number *twiddles = NEW_ARRAY(scratch, Number, length / 2);
   for (int64_t half = 1; half < length; half *= 2) {
     for (int64_t k = 0; k < half; k++) {
-      Number twiddle = unit_root(-k, 2 * half);
-      for (int64_t i = k; i < length; i += 2 * half) {
-        Number odd = table[i + half] * twiddle;
+      twiddles[k] = unit_root(-k, 2 * half);
+    }
+    for (int64_t first = 0; first < length; first += 2 * half) {
+      for (int64_t i = first; i < first + half; i++) {
+        Number odd = table[i + half] * twiddles[i - first];
         table[i + half] = table[i] - odd;
         table[i] += odd;
       }
@@ -142,7 +145,7 @@ static void fill_chirp_spectrum(Context *context, const Request *request) {
     entries[k] = conj(chirp(request->table.sign, k, request->table.period)) / (double)length;
     entries[(length - k) % length] = entries[k];
   }
-  transform_table(entries, length);
+  transform_table(scratch, entries, length);
   for (int64_t k = 0; k < length; k++) {
     set_entry(request, k, entries[k]);
   }
