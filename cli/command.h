@@ -126,8 +126,7 @@ void protect_from_tuning(Invocation *invocation);
 void write_outputs(Invocation *invocation, OutputList outputs);
 void add_output(Invocation *invocation, OutputList *outputs, const char *path, Bytes contents);
 void write_or_print(Invocation *invocation, const char *path, Bytes contents); // if `path` is NULL
-Bytes bytes_of(const char *text);
-hlort_writer write_to_stream;                       // its sink is a FILE
+hlort_writer write_to_stream;                                                  // its sink is a FILE
 void flush_standard_output(Invocation *invocation); // fails if any of it was lost
 
 // ---- Progress (progress.c)

@@ -32,10 +32,6 @@ static bool is_listed(const char *const *names, int count, const char *name) {
   return false;
 }
 
-static int by_name(const void *left, const void *right) {
-  return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void close_folder(void *folder) {
   closedir(folder);
 }
@@ -53,9 +49,7 @@ static StringList subfolders(Context *context, const char *path) {
     }
   }
   context_destroy(scratch);
-  if (paths.count > 0) {
-    qsort(paths.at, (size_t)paths.count, sizeof *paths.at, by_name);
-  }
+  strings_sort(paths);
   return paths;
 }
 

@@ -58,10 +58,6 @@ void note_input(Invocation *invocation, const char *path) {
 
 // ---- Writing
 
-Bytes bytes_of(const char *text) {
-  return (Bytes){text, strlen(text)};
-}
-
 void write_to_stream(void *sink, const char *text) {
   fputs(text, sink);
 }

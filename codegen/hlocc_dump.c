@@ -1,6 +1,5 @@
 // Shows each stage of a compile to the dump callback, and writes the files of --dump_to.
 #include <regex.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "hlo/printer.h"
@@ -27,7 +26,7 @@ static const char *write_dump(Watcher *watcher, const char *suffix, Bytes conten
 
 void dump_file(Watcher *watcher, const char *suffix, const char *text) {
   if (watcher_dumps(watcher)) {
-    write_dump(watcher, suffix, (Bytes){text, strlen(text)});
+    write_dump(watcher, suffix, bytes_of(text));
   }
 }
 

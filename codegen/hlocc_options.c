@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "emit/header.h"
 #include "hlocc_internal.h"
 #include "import/import.h"
@@ -332,7 +333,7 @@ static const char *name_for_module(Context *context, const hlocc_options *option
   if (!list) {
     return NULL;
   }
-  StringList names = list_split(context, list, ',');
+  StringList names = string_split(context, list, ',');
   REQUIRE(context, (size_t)names.count == count, "--%s gives %d name%s for %zu function%s", name,
           names.count, names.count == 1 ? "" : "s", count, count == 1 ? "" : "s");
   for (size_t i = 0; i < index; i++) {

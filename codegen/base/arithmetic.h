@@ -32,4 +32,6 @@ static inline int64_t round_up(int64_t value, int64_t multiple) {
 // Never negative, and 0 only if both are.
 int64_t greatest_common_divisor(int64_t left, int64_t right);
 
+void integers_sort(int64_t *values, int count); // ascending
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Makes room for `more` bytes and a terminator, and returns where they go.
@@ -84,4 +85,46 @@ bool string_ends_with(const char *string, const char *suffix) {
   size_t length = strlen(string);
   size_t suffix_length = strlen(suffix);
   return length >= suffix_length && string_equal(string + length - suffix_length, suffix);
+}
+
+StringList string_split(Context *context, const char *text, char separator) {
+  StringList items = {0};
+  for (bool more = true; more;) {
+    text += strspn(text, " ");
+    size_t length = strcspn(text, (char[]){separator, '\0'});
+    size_t size = length;
+    while (size > 0 && text[size - 1] == ' ') {
+      size--;
+    }
+    PUSH(context, items, string_from_bytes(context, text, size));
+    more = text[length] != '\0';
+    text += length + more;
+  }
+  return items;
+}
+
+bool words_contain(const char *words, const char *word) {
+  size_t size = strlen(word);
+  while (*words != '\0') {
+    size_t length = strcspn(words, " ");
+    if (length == size && memcmp(words, word, size) == 0) {
+      return true;
+    }
+    words += length + (words[length] == ' ');
+  }
+  return false;
+}
+
+Bytes bytes_of(const char *string) {
+  return (Bytes){string, strlen(string)};
+}
+
+static int compare_strings(const void *left, const void *right) {
+  return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void strings_sort(StringList strings) {
+  if (strings.count > 0) {
+    qsort(strings.at, (size_t)strings.count, sizeof *strings.at, compare_strings);
+  }
 }

@@ -2,7 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
-#include "base/context.h"
+#include "base/vector.h"
 
 typedef struct Bytes {
   const char *data;
@@ -30,5 +30,15 @@ char *string_printf(Context *context, const char *format, ...) PRINTF_LIKE(2);
 bool string_equal(const char *left, const char *right);
 bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
+
+Bytes bytes_of(const char *string); // without its terminator
+
+// The items between separators, without surrounding spaces. Empty ones are kept.
+StringList string_split(Context *context, const char *text, char separator);
+
+// Whether a list that spaces separate has the word.
+bool words_contain(const char *words, const char *word);
+
+void strings_sort(StringList strings); // by their bytes
 
 #endif

@@ -49,7 +49,7 @@ static const Field *find_field(const Scope *scope, Bytes name) {
 }
 
 static Field *own_field(Scope *scope, const char *name) {
-  Field *field = find_own_field(scope, (Bytes){name, strlen(name)});
+  Field *field = find_own_field(scope, bytes_of(name));
   if (field) {
     return field;
   }

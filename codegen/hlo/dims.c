@@ -105,6 +105,10 @@ bool dims_equal(Dims left, Dims right) {
   return equal;
 }
 
+bool dims_are_all(Dims dims, int64_t value) {
+  return dims_equal(dims, dims_filled(dims.count, value));
+}
+
 bool dims_are_identity(Dims dims) {
   return dims_equal(dims, dims_range(0, dims.count));
 }

@@ -31,6 +31,7 @@ Dims dims_strides(Dims sizes); // row-major, in elements
 int dims_find(Dims dims, int64_t value); // its position, or -1
 bool dims_contain(Dims dims, int64_t value);
 bool dims_equal(Dims left, Dims right);
+bool dims_are_all(Dims dims, int64_t value);
 bool dims_are_identity(Dims dims);       // 0, 1, 2, ...
 bool dims_are_ascending(Dims dims);      // strictly
 bool dims_are_axes(Dims dims, int rank); // distinct, and each from 0 to rank - 1

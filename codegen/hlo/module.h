@@ -137,6 +137,10 @@ const char *instruction_name(const Instruction *instruction); // its own, or "ad
 // Whether it, or anything that it calls, is a custom call with side effects.
 bool instruction_has_side_effect(const Instruction *instruction);
 
+static inline bool is_control_flow(const Instruction *instruction) {
+  return instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL;
+}
+
 static inline Context *context_of(const Instruction *instruction) {
   return instruction->parent->module->context;
 }

@@ -199,7 +199,7 @@ static void print_operation(Printer *printer, Text *text, const Instruction *ins
   const char *origin = instruction->place.name;
   if (origin && !printer->options.canonical && !printer->options.omit_metadata) {
     text_append(text, ", metadata={op_name=");
-    quoted_print(text, (Bytes){origin, strlen(origin)});
+    quoted_print(text, bytes_of(origin));
     text_append(text, "}");
   }
 }

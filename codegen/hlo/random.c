@@ -27,15 +27,13 @@ static void threefry_2x32(Instruction *const key[2], Instruction *counter[2]) {
   counter[1] = y;
 }
 
-// Low, then high.
-static void split_words(Instruction *wide, Instruction *words[2]) {
+void split_words(Instruction *wide, Instruction *words[2]) {
   words[0] = build_convert(wide, TYPE_U32);
   words[1] = build_convert(shift_right(wide, 32), TYPE_U32);
 }
 
-static Instruction *join_words(Instruction *const words[2]) {
-  Instruction *high = shift_left(build_convert(words[1], TYPE_U64), 32);
-  return either(build_convert(words[0], TYPE_U64), high);
+Instruction *join_words(Instruction *low, Instruction *high) {
+  return either(build_convert(low, TYPE_U64), shift_left(build_convert(high, TYPE_U64), 32));
 }
 
 void build_philox_4x32(Instruction *const key[2], Instruction *counter[4]) {
@@ -106,7 +104,7 @@ static RandomBits threefry_bits(Instruction *state, bool is_wide, Dims dims) {
   split_words(add(build_iota(state->parent, TYPE_U64, DIMS(blocks), 0), counter), words);
   threefry_2x32(key, words);
   return (RandomBits){next_state(state, LIST(add(counter, (double)blocks))),
-                      is_wide ? build_reshape(join_words(words), dims)
+                      is_wide ? build_reshape(join_words(words[0], words[1]), dims)
                               : interleave(LIST(words[0], words[1]), outer, inner, dims)};
 }
 
@@ -126,10 +124,11 @@ static RandomBits philox_bits(Instruction *state, bool is_wide, Dims dims) {
 
   Instruction *next_low = add(low, (double)blocks);
   Instruction *next_high = add(build_convert(less(next_low, low), TYPE_U64), high);
-  return (RandomBits){next_state(state, has_high ? LIST(next_low, next_high) : LIST(next_low)),
-                      is_wide
-                          ? interleave(LIST(join_words(words), join_words(words + 2)), 1, 1, dims)
-                          : interleave(LIST(words[0], words[1], words[2], words[3]), 1, 1, dims)};
+  return (RandomBits){
+      next_state(state, has_high ? LIST(next_low, next_high) : LIST(next_low)),
+      is_wide ? interleave(LIST(join_words(words[0], words[1]), join_words(words[2], words[3])), 1,
+                           1, dims)
+              : interleave(LIST(words[0], words[1], words[2], words[3]), 1, 1, dims)};
 }
 
 RandomBits build_random_bits(RngAlgorithm algorithm, Instruction *state, ElementType type,

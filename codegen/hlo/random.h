@@ -4,6 +4,10 @@
 
 #include "hlo/module.h"
 
+// Between a u64 and its two u32 words, the low one first.
+void split_words(Instruction *wide, Instruction *words[2]);
+Instruction *join_words(Instruction *low, Instruction *high);
+
 // The block cipher. Each word is a u32 array, all of one shape; a key's words may be scalars.
 // The counter is replaced by the random words.
 void build_philox_4x32(Instruction *const key[2], Instruction *counter[4]);

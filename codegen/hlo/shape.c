@@ -56,6 +56,10 @@ bool type_is_integer(ElementType type) {
   return type_is_signed(type) || type_is_unsigned(type);
 }
 
+bool type_is_integral(ElementType type) {
+  return type == TYPE_PRED || type_is_integer(type);
+}
+
 bool type_is_float(ElementType type) {
   return types[type].kind == KIND_FLOAT;
 }

@@ -37,6 +37,7 @@ int type_size(ElementType type);              // in bytes; 0 for a tuple or a to
 bool type_is_signed(ElementType type);        // a signed integer
 bool type_is_unsigned(ElementType type);      // an unsigned integer, which pred is not
 bool type_is_integer(ElementType type);
+bool type_is_integral(ElementType type); // an integer or pred
 bool type_is_float(ElementType type);
 bool type_is_complex(ElementType type);
 ElementType type_real_part(ElementType type);  // of a complex type; any other is its own

@@ -141,16 +141,12 @@ static void print_joined(Text *text, Dims dims, const char *separator) {
   }
 }
 
-static bool are_all(Dims dims, int64_t value) {
-  return dims_equal(dims, dims_filled(dims.count, value));
-}
-
 static void print_slice(Text *text, const Slice *slice) {
   text_append(text, "{");
   for (int i = 0; i < slice->starts.count; i++) {
     text_printf(text, "%s[%" PRId64 ":%" PRId64, i > 0 ? ", " : "", slice->starts.at[i],
                 slice->limits.at[i]);
-    if (!are_all(slice->strides, 1)) {
+    if (!dims_are_all(slice->strides, 1)) {
       text_printf(text, ":%" PRId64, slice->strides.at[i]);
     }
     text_append(text, "]");
@@ -162,14 +158,14 @@ static void print_padding(Text *text, const Padding *padding) {
   for (int i = 0; i < padding->low.count; i++) {
     text_printf(text, "%s%" PRId64 "_%" PRId64, i > 0 ? "x" : "", padding->low.at[i],
                 padding->high.at[i]);
-    if (!are_all(padding->interior, 0)) {
+    if (!dims_are_all(padding->interior, 0)) {
       text_printf(text, "_%" PRId64, padding->interior.at[i]);
     }
   }
 }
 
 static void print_window_part(Text *text, const char *name, Dims list, int64_t usual) {
-  if (!are_all(list, usual)) {
+  if (!dims_are_all(list, usual)) {
     text_printf(text, " %s=", name);
     print_joined(text, list, "x");
   }
@@ -179,7 +175,7 @@ static void print_window(Text *text, const Window *window) {
   text_append(text, "{size=");
   print_joined(text, window->sizes, "x");
   print_window_part(text, "stride", window->strides, 1);
-  if (!are_all(window->padding_low, 0) || !are_all(window->padding_high, 0)) {
+  if (!dims_are_all(window->padding_low, 0) || !dims_are_all(window->padding_high, 0)) {
     text_append(text, " pad=");
     print_padding(text, &(Padding){.low = window->padding_low, .high = window->padding_high});
   }

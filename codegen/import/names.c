@@ -1,6 +1,5 @@
 #include "import/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -66,15 +65,11 @@ const char *quote_names(Context *context, StringList names) {
   return names.count > 0 ? text_string(&text) : "none";
 }
 
-static int compare_names(const void *left, const void *right) {
-  return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void sort_names(StringList *names) {
   if (names->count == 0) {
     return;
   }
-  qsort(names->at, (size_t)names->count, sizeof *names->at, compare_names);
+  strings_sort(*names);
   int kept = 1;
   for (int i = 1; i < names->count; i++) {
     if (!string_equal(names->at[i], names->at[kept - 1])) {

@@ -38,7 +38,7 @@ typedef struct Folder {
   int64_t other_effort_left;
 } Folder;
 
-static int64_t bytes_of(const Instruction *instruction) {
+static int64_t size_in_bytes(const Instruction *instruction) {
   return shape_byte_size(instruction->shape);
 }
 
@@ -104,14 +104,14 @@ static int64_t constant_bytes(const Instruction *instruction, bool shared_among_
   for (int i = 0; i < instruction->operands.count; i++) {
     const Instruction *operand = operand_of(instruction, i);
     if (operand->opcode == OP_CONSTANT) {
-      bytes += bytes_of(operand) / (shared_among_users ? maximum(operand->users.count, 1) : 1);
+      bytes += size_in_bytes(operand) / (shared_among_users ? maximum(operand->users.count, 1) : 1);
     }
   }
   return bytes;
 }
 
 static bool claim_room(Folder *folder, const Instruction *instruction) {
-  int64_t bytes = bytes_of(instruction);
+  int64_t bytes = size_in_bytes(instruction);
   int64_t freed = instruction->opcode == OP_CONCATENATE ? 0 : constant_bytes(instruction, true);
   if (bytes <= folder->small_bytes || bytes <= freed) {
     return true;
@@ -291,7 +291,7 @@ static Instruction *fold(Instruction *instruction, void *state) {
   }
   Instruction *folded = can_stride(instruction) ? fold_strided(folder, instruction)
                                                 : fold_by_evaluating(folder, instruction);
-  *effort_left -= folded ? bytes_of(instruction) : 0;
+  *effort_left -= folded ? size_in_bytes(instruction) : 0;
   return folded;
 }
 
@@ -304,10 +304,10 @@ static int64_t weight_bytes(const Module *module) {
     InstructionList instructions = module->computations.at[i]->instructions;
     for (int j = 0; j < instructions.count; j++) {
       Instruction *constant = instructions.at[j];
-      if (constant->opcode == OP_CONSTANT && bytes_of(constant) > SMALL_BYTES &&
+      if (constant->opcode == OP_CONSTANT && size_in_bytes(constant) > SMALL_BYTES &&
           !map_get_pointer(&seen, constant->attributes.literal->data)) {
         map_put_pointer(scratch, &seen, constant->attributes.literal->data, constant);
-        bytes += bytes_of(constant);
+        bytes += size_in_bytes(constant);
       }
     }
   }

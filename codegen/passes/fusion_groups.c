@@ -388,7 +388,7 @@ static bool should_fuse_edges(const Instruction *instruction, PathList paths) {
   }
   if (instruction->opcode == OP_PAD) {
     const Padding *padding = instruction->attributes.padding;
-    bool is_dilated = !dims_equal(padding->interior, dims_filled(padding->interior.count, 0));
+    bool is_dilated = !dims_are_all(padding->interior, 0);
     return !is_dilated && total_evaluations(paths) <= MAX_PATHS * count_of(instruction);
   }
   // Elsewhere than along the innermost loop, every operand is computed for every element.

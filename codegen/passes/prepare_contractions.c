@@ -155,18 +155,15 @@ static Instruction *put_features_outermost(Instruction *convolution) {
                            &axes, type_of(convolution));
 }
 
-static bool are_ones(Dims dims) {
-  return dims_equal(dims, dims_filled(dims.count, 1));
-}
-
 static Instruction *prepare_convolution(Instruction *convolution, const Settings *settings) {
   const Window *window = convolution->attributes.window;
   if (!has_tiled_form(convolution) || window->sizes.count > 3 || settings->optimize_size ||
       convolution->attributes.convolution->feature_group_count > 1) {
     return NULL;
   }
-  if (!are_ones(window->base_dilations)) {
-    bool can_split = are_ones(window->strides) && are_ones(window->window_dilations) &&
+  if (!dims_are_all(window->base_dilations, 1)) {
+    bool can_split = dims_are_all(window->strides, 1) &&
+                     dims_are_all(window->window_dilations, 1) &&
                      dims_product(window->base_dilations) <= 4 * dims_product(window->sizes);
     return can_split ? split_phases(convolution) : NULL;
   }
@@ -177,7 +174,8 @@ static Instruction *prepare_convolution(Instruction *convolution, const Settings
   }
   Contraction contraction = contraction_of(convolution);
   bool is_shallow = contraction.is_padded && contraction.depth < FEW_CHANNELS;
-  return is_shallow && are_ones(window->window_dilations) ? pad_explicitly(convolution) : NULL;
+  return is_shallow && dims_are_all(window->window_dilations, 1) ? pad_explicitly(convolution)
+                                                                 : NULL;
 }
 
 static Instruction *prepare(Instruction *instruction, void *state) {

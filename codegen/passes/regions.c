@@ -2,10 +2,6 @@
 
 #include "passes/patterns.h"
 
-bool is_control_flow(const Instruction *instruction) {
-  return instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL;
-}
-
 static bool is_flat_tuple_op(const Instruction *value) {
   bool flat = value->opcode == OP_TUPLE;
   for (int i = 0; flat && i < value->operands.count; i++) {

@@ -9,7 +9,6 @@
 #include "base/map.h"
 #include "hlo/builder.h"
 
-bool is_control_flow(const Instruction *instruction);
 bool is_flat(const Instruction *control_flow);
 
 // The arrays and tokens in a value, depth-first.

@@ -12,10 +12,6 @@
 // Multiplying is within 4 ulps of the true power up to the first of these.
 enum { MAX_EXACT_POWER = 4, MAX_FAST_POWER = 32 };
 
-static bool is_integral(ElementType type) {
-  return type == TYPE_PRED || type_is_integer(type);
-}
-
 // Adding -0 changes nothing. Adding +0 changes only -0, which a sum that starts from +0 is not.
 static bool adds_nothing(const Instruction *other, const Instruction *zero, bool subtracts,
                          const Settings *settings) {
@@ -23,14 +19,14 @@ static bool adds_nothing(const Instruction *other, const Instruction *zero, bool
     return false;
   }
   bool negative = signbit(literal_get_double(splat_of(zero), 0)) != 0;
-  return is_integral(type_of(zero)) || negative != subtracts || is_contraction(other) ||
+  return type_is_integral(type_of(zero)) || negative != subtracts || is_contraction(other) ||
          settings->fast_math;
 }
 
 // For add, multiply, and, or, xor, maximum and minimum.
 static Instruction *simplify_commutative(Instruction *instruction, const Settings *settings) {
   Opcode opcode = instruction->opcode;
-  bool exact = is_integral(type_of(instruction));
+  bool exact = type_is_integral(type_of(instruction));
   for (int side = 0; side < 2; side++) {
     Instruction *value = operand_of(instruction, side);
     Instruction *other = operand_of(instruction, 1 - side);
@@ -144,7 +140,7 @@ static Instruction *simplify_convert(Instruction *convert) {
 static Instruction *simplify_compare(Instruction *compare) {
   Comparison comparison = compare->attributes.comparison;
   Instruction *left = operand_of(compare, 0);
-  if (left == operand_of(compare, 1) && is_integral(type_of(left))) {
+  if (left == operand_of(compare, 1) && type_is_integral(type_of(left))) {
     return build_like(compare, comparison == COMPARE_EQ || comparison == COMPARE_LE ||
                                    comparison == COMPARE_GE);
   }
@@ -201,7 +197,7 @@ static Instruction *simplify(Instruction *instruction, void *state) {
   case OP_SHIFT_RIGHT_LOGICAL:
     return is_splat_of(last, 0) ? first : NULL;
   case OP_SUBTRACT:
-    if (first == last && is_integral(type_of(first))) {
+    if (first == last && type_is_integral(type_of(first))) {
       return build_like(instruction, 0);
     }
     return adds_nothing(first, last, true, settings) ? first : NULL;

@@ -11,10 +11,6 @@
 // These keep the work on each instruction bounded.
 enum { MAX_PIECES_SEARCHED = 1024, MAX_PIECES_MERGED = 64 };
 
-static bool is_all(Dims dims, int64_t value) {
-  return dims_equal(dims, dims_filled(dims.count, value));
-}
-
 // A slice is described here by its first element, its strides and its sizes.
 static Instruction *build_cut(Instruction *operand, Dims starts, Dims strides, Dims sizes) {
   Dims limits = starts;
@@ -82,7 +78,7 @@ static Instruction *simplify_slice(Instruction *slice) {
   case OP_CONCATENATE:
     return slice_of_concatenate(slice, operand);
   case OP_PAD:
-    return is_all(operand->attributes.padding->interior, 0)
+    return dims_are_all(operand->attributes.padding->interior, 0)
                ? slice_of_part(slice, operand_of(operand, 0), operand->attributes.padding->low)
                : NULL;
   case OP_SLICE:
@@ -117,7 +113,7 @@ static Instruction *simplify_dynamic_slice(Instruction *slice) {
 
 // Whether each edge of the padding is within the bounds, and nothing goes between elements.
 static bool has_edges_within(const Padding *padding, int64_t least, int64_t most) {
-  bool within = is_all(padding->interior, 0);
+  bool within = dims_are_all(padding->interior, 0);
   for (int axis = 0; axis < padding->low.count; axis++) {
     within &= minimum(padding->low.at[axis], padding->high.at[axis]) >= least &&
               maximum(padding->low.at[axis], padding->high.at[axis]) <= most;
@@ -141,7 +137,7 @@ static Instruction *simplify_pad(Instruction *pad) {
   }
   if (operand->opcode != OP_PAD || operand_of(operand, 1) != value ||
       !has_edges_within(operand->attributes.padding, 0, INT64_MAX) ||
-      !is_all(padding.interior, 0)) {
+      !dims_are_all(padding.interior, 0)) {
     return NULL;
   }
   for (int axis = 0; axis < rank; axis++) {
@@ -190,8 +186,8 @@ static Instruction *join_pieces(Instruction *first, Instruction *second, int64_t
   if (is_scalar_broadcast(first)) {
     return make_broadcast(operand_of(first, 0), sizes, NO_DIMS);
   }
-  if (first->opcode != OP_SLICE || !is_all(first->attributes.slice->strides, 1) ||
-      !is_all(second->attributes.slice->strides, 1)) {
+  if (first->opcode != OP_SLICE || !dims_are_all(first->attributes.slice->strides, 1) ||
+      !dims_are_all(second->attributes.slice->strides, 1)) {
     return NULL;
   }
   const Slice *cut = first->attributes.slice;

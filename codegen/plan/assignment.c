@@ -172,7 +172,7 @@ static Steps steps_of_value(const Siting *siting, const Value *value, Steps whol
   Steps steps = {siting->call->inputs_from, value->is_returned ? whole.last : whole.first};
   if (value->input == NO_LEAF) {
     Steps defining = frame->steps[value->definition->position];
-    steps.first = defining.last + instruction_is_control_flow(value->definition);
+    steps.first = defining.last + is_control_flow(value->definition);
   }
   if (life->death >= 0 && !value->is_returned) {
     Steps dying = frame->steps[frame->liveness.sequence.at[life->death]->position];
@@ -224,7 +224,7 @@ static void lay_out(Assigner *assigner, Computation *computation, Call call) {
   for (int i = 0; i < frame->liveness.sequence.count; i++) {
     Instruction *instruction = frame->liveness.sequence.at[i];
     int first = steps->count;
-    if (instruction_is_control_flow(instruction)) {
+    if (is_control_flow(instruction)) {
       lay_out_callees(assigner, frame, instruction);
     } else if (instruction_runs(instruction)) {
       lay_out_kernel(assigner, frame, instruction);

@@ -30,10 +30,6 @@ bool instruction_runs(const Instruction *instruction) {
   }
 }
 
-bool instruction_is_control_flow(const Instruction *instruction) {
-  return instruction->opcode == OP_WHILE || instruction->opcode == OP_CONDITIONAL;
-}
-
 // Custom calls overwrite nothing, and nor do the other ops that run before fusion.
 static Overwrite overwrite_of(const Instruction *instruction, int leaf, int operand) {
   switch (instruction->opcode) {
@@ -59,7 +55,7 @@ static const Computation *callee_of(const Instruction *caller, int operand) {
 
 int flow_updated_leaf(const Analysis *analysis, const Value *result, int operand) {
   const Instruction *instruction = result->definition;
-  if (!instruction_is_control_flow(instruction)) {
+  if (!is_control_flow(instruction)) {
     return overwrite_of(instruction, result->leaf, operand) == OVERWRITE_MUST ? 0 : NO_LEAF;
   }
   const Computation *callee = callee_of(instruction, operand);

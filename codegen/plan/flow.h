@@ -98,7 +98,6 @@ static inline Node *flow_node(const Flow *flow, const Instruction *instruction) 
 
 // Whether the instruction runs code, rather than naming bytes.
 bool instruction_runs(const Instruction *instruction);
-bool instruction_is_control_flow(const Instruction *instruction);
 
 // The leaf of operand `operand` that `result` must be computed on top of, or NO_LEAF.
 int flow_updated_leaf(const Analysis *analysis, const Value *result, int operand);

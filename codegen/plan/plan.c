@@ -159,7 +159,7 @@ void plan_print_schedule(Text *text, const Plan *plan) {
                 step == assignment->peak_step ? '*' : ' ', instruction->parent->name);
     if (step == assignment->steps.count - 1) {
       text_append(text, "return\n");
-    } else if (instruction_is_control_flow(instruction)) {
+    } else if (is_control_flow(instruction)) {
       text_printf(text, "%s enters a computation\n", instruction_name(instruction));
     } else {
       text_printf(text, "%s = %s %s\n", instruction_name(instruction),

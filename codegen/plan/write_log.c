@@ -2,8 +2,6 @@
 // and 2n + 1.
 #include "plan/write_log.h"
 
-#include <stdlib.h>
-
 #include "base/arithmetic.h"
 
 struct WriteLog {
@@ -12,14 +10,9 @@ struct WriteLog {
   int *partial; // and the latest that touched it
 };
 
-static int compare_addresses(const void *left, const void *right) {
-  int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
-  return (difference > 0) - (difference < 0);
-}
-
 WriteLog *write_log_create(Context *context, AddressList edges) {
   PUSH(context, edges, 0);
-  qsort(edges.at, (size_t)edges.count, sizeof(int64_t), compare_addresses);
+  integers_sort(edges.at, edges.count);
   int distinct = 1;
   for (int i = 1; i < edges.count; i++) {
     if (edges.at[i] != edges.at[distinct - 1]) {

@@ -133,18 +133,6 @@ static const Family *const FAMILIES[] = {
     [ARCHITECTURE_WASM32] = &WASM_FAMILY,
 };
 
-bool words_contain(const char *words, const char *word) {
-  size_t size = strlen(word);
-  while (*words != '\0') {
-    size_t length = strcspn(words, " ");
-    if (length == size && memcmp(words, word, size) == 0) {
-      return true;
-    }
-    words += length + (words[length] == ' ');
-  }
-  return false;
-}
-
 static FeatureSet rows_named(const Family *family, const char *names) {
   FeatureSet set = 0;
   for (int row = 0; row < family->count; row++) {

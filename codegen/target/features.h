@@ -32,7 +32,4 @@ const char *features_list(Context *context, Architecture architecture);
 // The bits of a word that must be set for an x86 CPU to have all of `set`.
 uint32_t features_cpuid_mask(FeatureSet set, CpuidWord word);
 
-// Whether a list that spaces separate has the word.
-bool words_contain(const char *words, const char *word);
-
 #endif

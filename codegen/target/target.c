@@ -40,7 +40,7 @@ static bool change_feature(Draft *draft, const char *change) {
 
 // For lists that are ours or LLVM's, and so need no checking.
 static void change_features(Draft *draft, const char *list) {
-  StringList changes = list_split(draft->context, list, ',');
+  StringList changes = string_split(draft->context, list, ',');
   for (int index = 0; index < changes.count; index++) {
     if (is_given(changes.at[index])) {
       change_feature(draft, changes.at[index]);
@@ -50,7 +50,7 @@ static void change_features(Draft *draft, const char *list) {
 
 static void change_requested_features(Draft *draft, const char *list) {
   Context *context = draft->context;
-  StringList changes = list_split(context, list, ',');
+  StringList changes = string_split(context, list, ',');
   for (int index = 0; index < changes.count; index++) {
     const char *change = changes.at[index];
     if (!is_given(change)) {
@@ -317,7 +317,7 @@ static void insert_in_order(Context *context, TargetList *targets, const Target 
 }
 
 TargetList target_create_list(Context *context, TargetRequest request) {
-  StringList names = list_split(context, is_given(request.cpu) ? request.cpu : "", ',');
+  StringList names = string_split(context, is_given(request.cpu) ? request.cpu : "", ',');
   TargetList targets = {0};
   for (int index = 0; index < names.count; index++) {
     REQUIRE(context, names.count == 1 || is_given(names.at[index]),

@@ -55,22 +55,6 @@ static const System SYSTEMS[] = {
 static const char ENVIRONMENTS[] = "unknown gnu gnueabi gnueabihf musl musleabi musleabihf eabi "
                                    "eabihf elf android androideabi msvc simulator macabi";
 
-StringList list_split(Context *context, const char *text, char separator) {
-  StringList items = {0};
-  for (bool more = true; more;) {
-    text += strspn(text, " ");
-    size_t length = strcspn(text, (char[]){separator, '\0'});
-    size_t size = length;
-    while (size > 0 && text[size - 1] == ' ') {
-      size--;
-    }
-    PUSH(context, items, string_from_bytes(context, text, size));
-    more = text[length] != '\0';
-    text += length + more;
-  }
-  return items;
-}
-
 static void dispose_message(void *message) {
   LLVMDisposeMessage(message);
 }
@@ -157,7 +141,7 @@ Triple triple_parse(Context *context, const char *text) {
     text = keep_message(context, LLVMGetDefaultTargetTriple());
   }
   StringList parts =
-      list_split(context, keep_message(context, LLVMNormalizeTargetTriple(text)), '-');
+      string_split(context, keep_message(context, LLVMNormalizeTargetTriple(text)), '-');
   REQUIRE(context, parts.count <= 4, "target triple '%s' has too many parts", text);
   Triple triple = {
       .text = text,

@@ -31,7 +31,4 @@ const char *triple_string(Context *context, const Triple *triple);
 FloatAbi triple_arm_float_abi(const Triple *triple);
 void triple_set_arm_float_abi(Context *context, Triple *triple, FloatAbi abi);
 
-// The items between separators, without surrounding spaces. Empty ones are kept.
-StringList list_split(Context *context, const char *text, char separator);
-
 #endif

@@ -7,9 +7,9 @@
 const char *device_name(Context *context, const Settings *settings) {
   const Target *target = settings->target;
   Text text = {.context = context};
-  text_printf(&text, "%s %s, features=", list_split(context, target->triple, '-').at[0],
+  text_printf(&text, "%s %s, features=", string_split(context, target->triple, '-').at[0],
               target->cpu);
-  StringList features = list_split(context, features_list(context, target->architecture), ' ');
+  StringList features = string_split(context, features_list(context, target->architecture), ' ');
   const char *separator = "";
   for (int i = 0; i < features.count; i++) {
     if (target_has_feature(target, features.at[i])) {

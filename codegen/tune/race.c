@@ -1,7 +1,5 @@
 #include "tune/race.h"
 
-#include <stdlib.h>
-
 #include "base/arithmetic.h"
 
 // A challenger must be clearly faster in all but a few rounds. If the two are equal, even with no
@@ -27,13 +25,8 @@ int64_t race_open(Track *track, Runner runner) {
   return nanoseconds;
 }
 
-static int compare_times(const void *left, const void *right) {
-  int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
-  return (difference > 0) - (difference < 0);
-}
-
 static int64_t median(int64_t *times, int count) {
-  qsort(times, (size_t)count, sizeof *times, compare_times);
+  integers_sort(times, count);
   return times[count / 2];
 }
 

@@ -10,6 +10,7 @@
 #include "backend/blank.h"
 #include "backend/jit.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "lower/denormals.h"
 #include "support/test.h"
 #include "target/cpus.h"
@@ -81,7 +82,7 @@ END_TEST
 
 static bool is_executable(uintptr_t address) {
   StringList lines =
-      list_split(test_context(), file_read(test_context(), "/proc/self/maps").data, '\n');
+      string_split(test_context(), file_read(test_context(), "/proc/self/maps").data, '\n');
   for (int index = 0; index + 1 < lines.count; index++) {
     char *rest;
     uintptr_t start = strtoull(lines.at[index], &rest, 16);
@@ -144,7 +145,7 @@ START_TEST(llvm_knows_every_cpu_in_the_table) {
   Context *context = test_context();
   TargetRequest request = request_for(TRIPLES[_i]);
   Architecture architecture = target_create(context, request)->architecture;
-  StringList names = list_split(context, cpu_list(context, architecture), ' ');
+  StringList names = string_split(context, cpu_list(context, architecture), ' ');
   ck_assert_ptr_nonnull(freopen(test_path("warnings"), "w", stderr));
   for (int index = 0; index < names.count; index++) {
     request.cpu = names.at[index];

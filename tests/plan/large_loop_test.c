@@ -51,7 +51,7 @@ START_TEST(the_array_stays_in_its_variable) {
   int updates = 0;
   for (int step = 0; step < interface->steps.count - 1; step++) {
     const Instruction *kernel = interface->steps.at[step];
-    if (!instruction_is_control_flow(kernel) && shape_byte_size(kernel->shape) > 1 << 16) {
+    if (!is_control_flow(kernel) && shape_byte_size(kernel->shape) > 1 << 16) {
       ck_assert_msg(only_updates(kernel), "%s writes the whole array", instruction_name(kernel));
       updates++;
     }

@@ -9,16 +9,16 @@
 
 static bool needs_fusion(const Instruction *instruction) {
   Opcode opcode = instruction->opcode;
-  return instruction_runs(instruction) && !instruction_is_control_flow(instruction) &&
-         opcode != OP_FUSION && opcode != OP_COPY && opcode != OP_CONCATENATE &&
-         opcode != OP_SORT && opcode != OP_SCATTER && opcode != OP_CUSTOM_CALL;
+  return instruction_runs(instruction) && !is_control_flow(instruction) && opcode != OP_FUSION &&
+         opcode != OP_COPY && opcode != OP_CONCATENATE && opcode != OP_SORT &&
+         opcode != OP_SCATTER && opcode != OP_CUSTOM_CALL;
 }
 
 static void make_kernels(Computation *computation) {
   Module *module = computation->module;
   for (int i = 0; i < computation->instructions.count; i++) {
     Instruction *op = computation->instructions.at[i];
-    for (int k = 0; instruction_is_control_flow(op) && k < op->called.count; k++) {
+    for (int k = 0; is_control_flow(op) && k < op->called.count; k++) {
       make_kernels(op->called.at[k]);
     }
     if (needs_fusion(op)) {

@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_integral(ElementType type) {
-  return type == TYPE_PRED || type_is_integer(type);
-}
-
 static int bit_width(ElementType type) {
   return 8 * type_size(type);
 }
@@ -50,7 +46,7 @@ double complex scalar_as_complex(Scalar value) {
 
 Scalar scalar_load(const Literal *literal, int64_t position) {
   Scalar value = {.type = literal->shape->type};
-  if (is_integral(value.type)) {
+  if (type_is_integral(value.type)) {
     value.integer = literal_get_integer(literal, position);
     return value;
   }
@@ -62,7 +58,7 @@ Scalar scalar_load(const Literal *literal, int64_t position) {
 }
 
 void scalar_store(Literal *literal, int64_t position, Scalar value) {
-  if (is_integral(value.type)) {
+  if (type_is_integral(value.type)) {
     literal_set_integer(literal, position, value.integer);
   } else if (type_is_complex(value.type)) {
     literal_set_complex(literal, position, value.real, value.imaginary);
@@ -98,15 +94,15 @@ static double integer_to_double(Scalar value, ElementType type) {
 }
 
 Scalar scalar_convert(Scalar value, ElementType type) {
-  if (is_integral(value.type)) {
-    return is_integral(type) ? scalar_of_bits(type, (uint64_t)value.integer)
-                             : (Scalar){.type = type, .real = integer_to_double(value, type)};
+  if (type_is_integral(value.type)) {
+    return type_is_integral(type) ? scalar_of_bits(type, (uint64_t)value.integer)
+                                  : (Scalar){.type = type, .real = integer_to_double(value, type)};
   }
   if (type == TYPE_PRED) {
     return scalar_of_bits(type, value.real != 0);
   }
-  return is_integral(type) ? saturate(value.real, type)
-                           : scalar_of_complex(type, scalar_as_complex(value));
+  return type_is_integral(type) ? saturate(value.real, type)
+                                : scalar_of_complex(type, scalar_as_complex(value));
 }
 
 // Rounds away from zero with the probability of the fraction.
@@ -158,8 +154,8 @@ static int64_t ordered_bits(double value) {
 
 int scalar_total_order(Scalar left, Scalar right) {
   int64_t flip = left.type == TYPE_U64 ? INT64_MIN : 0;
-  int64_t a = is_integral(left.type) ? left.integer ^ flip : ordered_bits(left.real);
-  int64_t b = is_integral(left.type) ? right.integer ^ flip : ordered_bits(right.real);
+  int64_t a = type_is_integral(left.type) ? left.integer ^ flip : ordered_bits(left.real);
+  int64_t b = type_is_integral(left.type) ? right.integer ^ flip : ordered_bits(right.real);
   return (a > b) - (a < b);
 }
 
@@ -167,7 +163,7 @@ int scalar_total_order(Scalar left, Scalar right) {
 static bool compare(const Attributes *attributes, Scalar left, Scalar right) {
   double a = left.real == right.real ? left.imaginary : left.real;
   double b = left.real == right.real ? right.imaginary : right.real;
-  if (is_integral(left.type) || (attributes->total_order && type_is_float(left.type))) {
+  if (type_is_integral(left.type) || (attributes->total_order && type_is_float(left.type))) {
     a = scalar_total_order(left, right);
     b = 0;
   }
@@ -403,7 +399,7 @@ static Scalar apply_arithmetic(Opcode opcode, ElementType type, Scalar left, Sca
   if (type_is_float(left.type)) {
     return (Scalar){.type = type, .real = apply_real(opcode, left.real, right.real)};
   }
-  if (is_integral(left.type)) {
+  if (type_is_integral(left.type)) {
     return scalar_of_bits(type, apply_integer(opcode, left, right));
   }
   return scalar_of_complex(

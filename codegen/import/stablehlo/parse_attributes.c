@@ -6,10 +6,6 @@
 
 enum { MAX_LOCATION_DEPTH = 32 };
 
-static Bytes bytes_of(const char *string) {
-  return (Bytes){string, strlen(string)};
-}
-
 const char *mlir_parse_key(Scanner *scanner, const char *what) {
   return scanner_peek(scanner) == '"' ? scanner_string(scanner).data : scanner_word(scanner, what);
 }

@@ -18,15 +18,6 @@ typedef struct Stream {
   Instruction *counter[2]; // low, high
 } Stream;
 
-static Instruction *join_words(Instruction *low, Instruction *high) {
-  return either(build_convert(low, TYPE_U64), shift_left(build_convert(high, TYPE_U64), 32));
-}
-
-static void split_words(Instruction *x, Instruction *words[2]) {
-  words[0] = build_convert(x, TYPE_U32);
-  words[1] = build_convert(shift_right(x, 32), TYPE_U32);
-}
-
 // The steps may be an array, which gives an array of counters.
 static Stream skipped(Stream stream, Instruction *steps) {
   stream.counter[0] = add(stream.counter[0], steps);
