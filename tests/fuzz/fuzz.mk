@@ -4,6 +4,8 @@
 FUZZ_CC ?= clang-19
 FUZZ_BUILD ?= $(BUILD)/fuzz
 FUZZ_SECONDS ?= 600
+# The largest FFT that is allowed takes half a minute under the sanitizers.
+FUZZ_FLAGS ?= -timeout=60 -max_len=4096 -entropic_scale_per_exec_time=1
 FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
 FUZZ_SEEDS_hlo_text := $(wildcard tests/import/samples/*.hlo golden/*/model.hlo)
@@ -45,5 +47,5 @@ $(foreach name,$(FUZZERS),$(eval run-fuzzer-$(name): $(FUZZ_SEEDS_$(name))))
 $(FUZZERS:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzz
 	@mkdir -p $(BUILD)/corpus/$*
 	@$(foreach seed,$(FUZZ_SEEDS_$*),cp $(seed) $(BUILD)/corpus/$*/$(subst /,_,$(seed));)
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* \
-	  $(wildcard $(BUILD)/seeds/$*)
+	$< -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS) -artifact_prefix=$(BUILD)/$*- \
+	  $(BUILD)/corpus/$* $(wildcard $(BUILD)/seeds/$*)
