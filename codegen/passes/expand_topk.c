@@ -96,8 +96,6 @@ static Instruction *expand(Instruction *instruction, void *state) {
   int64_t k = instruction->attributes.number;
   bool largest = instruction->attributes.largest;
   int64_t length = size_of(operand, rank_of(operand) - 1);
-  REQUIRE(context_of(operand), length <= INT32_MAX,
-          "topk's indices are s32, so they cannot count %lld elements", (long long)length);
   int64_t rows = dims_product(dims_slice(dims_of(operand), 0, rank_of(operand) - 1));
   Instruction *keys = keys_of(build_reshape(operand, DIMS(rows, length)), largest);
   bool are_few = k > 0 && k <= MAX_PICKS && k * MIN_ELEMENTS_PER_PICK <= length;

@@ -101,7 +101,7 @@ static const struct {
     {"a = f32[3000000000,1] parameter(0) y = f32[2] custom-call(a)" CALL("lapack_sgetrf_ffi"),
      "too many to count"},
     {"a = s8[5000000000] parameter(0) y = (s8[1], s32[1]) custom-call(a)" CALL("TopK"),
-     "cannot count 5000000000"},
+     "too long for s32 indices"},
 };
 
 START_TEST(refuses_by_name) {
