@@ -74,6 +74,7 @@ static Instruction *combine_in_loop(const Instruction *op, InstructionList resul
   for (int i = 0; i < 2 * count; i++) {
     PUSH(context, arguments, load(values[i], i < count ? target : source));
   }
+  INVARIANT(context, arguments.count > 0);
   InstructionList combined =
       leaves_of(computation_inline(target->parent, op->called.at[0], arguments));
   for (int i = 0; i < count; i++) {
