@@ -118,6 +118,14 @@ static LLVMValueRef weigh(const Row *row, LLVMValueRef logits) {
   return element_unary(emitter, OP_EXPONENTIAL, TYPE_F32, below);
 }
 
+// A power of two that keeps a row's total under 1, so that its results cannot overflow before they
+// are divided by it.
+static double weight_scale(const Frame *frame) {
+  int bits;
+  frexp((double)frame->attention.keys, &bits);
+  return ldexp(1, -bits);
+}
+
 // Gives their sum.
 static LLVMValueRef store_weights(Row *row) {
   const Frame *frame = row->frame;
@@ -127,6 +135,8 @@ static LLVMValueRef store_weights(Row *row) {
   IndexLoop panels = loop_begin(emitter, index_constant(emitter, 0), count, 1);
   LLVMValueRef address = weights_address(row, panels.index);
   LLVMValueRef weights = weigh(row, memory_load(emitter, TYPE_F32, address, frame->blocks.width));
+  weights = element_binary(emitter, OP_MULTIPLY, TYPE_F32, weights,
+                           floats(frame, frame->blocks.width, weight_scale(frame)));
   memory_store(emitter, TYPE_F32, address, weights);
   accumulate(row, add, weights);
   loop_end(emitter, &panels);

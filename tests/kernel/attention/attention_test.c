@@ -178,6 +178,13 @@ START_TEST(many_keys_do_not_drift) {
 }
 END_TEST
 
+START_TEST(a_mean_of_huge_values_is_finite) {
+  Layer layer = {1, 1, 3, 300, 2, 2, PLAIN, DIVIDED, false};
+  const Literal *args[] = {NULL, filled("300,1,2", 0.5), filled("300,1,2", 3e38)};
+  test_compiled_matches(layer_text(&layer, ""), (CompileTest){.args = args, .tolerance = 1e-5});
+}
+END_TEST
+
 // A NaN or an infinity in a mask, in the first block or in one that would be passed over.
 START_TEST(special_logits_reach_only_their_row) {
   static const double specials[] = {NAN, INFINITY, 80};
@@ -205,5 +212,5 @@ Suite *test_suite(void) {
   return SUITE("attention", EACH(attention_matches, layers), ONCE(attention_on_bf16_matches),
                ONCE(weights_that_are_fetched_are_stored),
                ((TestEntry){special_logits_reach_only_their_row, 3}), ONCE(scores_take_no_arena),
-               ONCE(many_keys_do_not_drift));
+               ONCE(many_keys_do_not_drift), ONCE(a_mean_of_huge_values_is_finite));
 }

@@ -186,6 +186,16 @@ static Instruction *read_tap(Instruction *x, int axis, const Taps *taps, int64_t
                        dims_with(dims_of(x), axis, taps->output_size));
 }
 
+// Either way is exact between equal pixels.
+static Instruction *blend(Instruction *first, Instruction *second, int axis, const Taps *taps,
+                          bool adds_rise) {
+  if (adds_rise) {
+    return add(first, weighted(subtract(second, first), axis, taps, 1));
+  }
+  Instruction *sum = add(weighted(first, axis, taps, 0), weighted(second, axis, taps, 1));
+  return choose(equal(first, second), first, sum);
+}
+
 Instruction *resize_axis(OpSession *session, Instruction *x, int axis, int64_t size,
                          const Sampling *sampling) {
   Taps taps = taps_of(session, sampling, size_of(x, axis), size);
@@ -193,9 +203,8 @@ Instruction *resize_axis(OpSession *session, Instruction *x, int axis, int64_t s
   if (sampling->method == RESIZE_NEAREST) {
     return first;
   }
-  if (taps.count == 2 && sampling->method == RESIZE_LINEAR) { // exact between equal pixels
-    Instruction *rise = subtract(read_tap(x, axis, &taps, 1), first);
-    return add(first, weighted(rise, axis, &taps, 1));
+  if (taps.count == 2 && sampling->method == RESIZE_LINEAR) {
+    return blend(first, read_tap(x, axis, &taps, 1), axis, &taps, sampling->adds_rise);
   }
   Instruction *sum = weighted(first, axis, &taps, 0);
   for (int64_t tap = 1; tap < taps.count; tap++) {
@@ -230,6 +239,7 @@ Sampling sampling_of_image(ImageResize resize, int64_t input_size, int64_t outpu
       .cubic_slope = resize.has_half_pixel_centers ? -0.5 : -0.75,
       .cubic_steps = 1024,
       .drops_outside = resize.has_half_pixel_centers,
+      .adds_rise = resize.adds_rise,
   };
 }
 

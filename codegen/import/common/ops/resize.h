@@ -31,6 +31,7 @@ typedef struct Sampling {
   int cubic_steps;    // a place is rounded to one of so many between two pixels, unless this is 0
   bool drops_outside; // a cubic or a stretched kernel gives no weight to what is past the edges
   float stretch;      // above 1, widens a linear or a cubic kernel so many times, against aliasing
+  bool adds_rise;     // a linear blend is a + (b - a) * t, so an infinite pixel gives NaN
 } Sampling;
 
 float sampling_place(const Sampling *sampling, int64_t position);
@@ -49,6 +50,7 @@ typedef struct ImageResize {
   ResizeMethod method;
   bool aligns_corners;
   bool has_half_pixel_centers;
+  bool adds_rise;
 } ImageResize;
 
 Sampling sampling_of_image(ImageResize resize, int64_t input_size, int64_t output_size);

@@ -6,7 +6,7 @@
 
 static ImageResize read_resize(const Op *op) {
   return (ImageResize){(ResizeMethod)op->type->variant, op_bool(op, "align_corners", false),
-                       op_bool(op, "half_pixel_centers", false)};
+                       op_bool(op, "half_pixel_centers", false), .adds_rise = true};
 }
 
 static Instruction *lower_resize(Op *op) {

@@ -78,7 +78,7 @@ static Instruction *lower_resize(LiteOp *op) {
   }
   int first_option = op->variant == RESIZE_LINEAR ? 2 : 0;
   ImageResize how = {(ResizeMethod)op->variant, lite_byte_option(op, first_option),
-                     lite_byte_option(op, first_option + 1)};
+                     lite_byte_option(op, first_option + 1), .adds_rise = false};
   if (how.method == RESIZE_LINEAR && type_is_integer(type_of(image))) {
     return (type_is_signed(type_of(image)) ? resize_signed : resize_unsigned)(image, size, how);
   }

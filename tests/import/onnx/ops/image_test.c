@@ -47,6 +47,8 @@ static const OnnxCase cases[] = {
      "f32[1,1,1,2] 12.5189 11.3806; f32[1,1,1,1] 3.83333; f32[1,1,1,1] 9; f32[1,1,1,1] 17.0294"},
     {"opset 7; y = Upsample(a) scales=[1.0,1.0,1.0,2.0] mode='linear'", "f32[1,1,1,2] 1 3",
      "f32[1,1,1,4] 1 2 3 3"},
+    {"s = s64[1] 8; y = Resize(a, , , s) mode='linear'", "f32[4] -inf -inf 2e38 -2e38",
+     "f32[8] -inf -inf -inf -inf -inf 1e38 -1e38 -2e38"},
     {"opset 10; s = f32[1] 0.7; y = Resize(a, s)", "f32[5] -2.5 -0.5 0 1 3", "f32[3] -2.5 0 1"},
     {"s = s64[1] 7; p = Resize(a, , , s); q = Resize(a, , , s) nearest_mode='ceil' "
      "coordinate_transformation_mode='align_corners'; return p, q",
