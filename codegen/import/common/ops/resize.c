@@ -24,8 +24,12 @@ static void set_tap(Taps *taps, int64_t tap, int64_t position, int64_t source, f
 }
 
 float sampling_place(const Sampling *sampling, int64_t position) {
+  if (sampling->rounds_once) {
+    double wide = ((double)position + sampling->shift) * sampling->multiplier;
+    return (float)(wide / sampling->divisor + sampling->offset);
+  }
   float scaled = ((float)position + sampling->shift) * sampling->multiplier;
-  return scaled / sampling->divisor + sampling->offset;
+  return scaled / sampling->divisor + (float)sampling->offset;
 }
 
 static float rounded(float place, Rounding rounding) {

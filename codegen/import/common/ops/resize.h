@@ -25,7 +25,8 @@ typedef struct Sampling {
   float shift;
   float multiplier;
   float divisor;
-  float offset;
+  double offset;
+  bool rounds_once;   // a place is worked out in double instead
   Rounding rounding;  // of a place to the nearest pixel
   double cubic_slope; // of Keys's kernel, at a distance of 1
   int cubic_steps;    // a place is rounded to one of so many between two pixels, unless this is 0

@@ -101,6 +101,12 @@ static void read_region(const OnnxOp *op, int count, AxisResize *axes) {
 
 // ---- Places
 
+// Half of what the output leaves of the input, by the specification's own steps.
+static float centring_of(AxisResize axis, float old) {
+  float covered = (float)axis.size * axis.fewer / (axis.more * old);
+  return old / 2 * (1 - covered);
+}
+
 static Sampling places_of(Coordinates coordinates, AxisResize axis, int64_t old) {
   Sampling half = {.shift = 0.5F, .multiplier = axis.fewer, .divisor = axis.more, .offset = -0.5F};
   float last = (float)(old - 1);
@@ -109,7 +115,8 @@ static Sampling places_of(Coordinates coordinates, AxisResize axis, int64_t old)
   case HALF_PIXEL:
     break;
   case HALF_PIXEL_SYMMETRIC:
-    half.offset += ((float)old - (float)axis.size * axis.fewer / axis.more) / 2;
+    half.offset += centring_of(axis, (float)old);
+    half.rounds_once = true;
     break;
   case PYTORCH_HALF_PIXEL:
     return axis.size > 1 ? half : (Sampling){.divisor = 1};

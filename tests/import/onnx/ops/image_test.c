@@ -58,6 +58,9 @@ static const OnnxCase cases[] = {
      "f32[1,1,3,4] 1 5 2 0 7 3 9 4 6 8 -1 2",
      "f32[1,1,2,5] 2.71429 3.96703 4.21429 3.23077 1.14286 6.28571 6.49451 4.21429 2.04945 "
      "2.57143"},
+    {"s = f32[1] 1.5; y = Resize(a, , s) nearest_mode='floor' "
+     "coordinate_transformation_mode='half_pixel_symmetric'",
+     "f32[3] 0 1 2", "f32[4] 0 0 1 2"},
     {"s = s64[4] 1 1 1 6; y = Resize(a, , , s) mode='cubic' exclude_outside=1 "
      "coordinate_transformation_mode='pytorch_half_pixel'",
      "f32[1,1,3,4] 1 5 2 0 7 3 9 4 6 8 -1 2",
