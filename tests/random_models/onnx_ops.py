@@ -1,6 +1,7 @@
 """Recipes for ONNX nodes. One that turns out invalid is dropped, so they may aim wide."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,14 @@ def factor(g: OnnxGraph) -> float | None:
 # ---- Elementwise
 
 
+def divisor(g: OnnxGraph, x: Value) -> Value:
+    """Not a zero that rounding could move, or whose sign ONNX leaves to a tie between extremes."""
+    may_have_tied = any(re.search("Max|Min", node.op) for node in g.nodes)
+    if (x.shadows or may_have_tied) and np.any(np.abs(x.data) <= x.tolerance):
+        raise Invalid
+    return x
+
+
 @recipe
 def function(g: OnnxGraph) -> None:
     op = g.one_of(
@@ -46,7 +55,8 @@ def function(g: OnnxGraph) -> None:
 @recipe
 def exact_function(g: OnnxGraph) -> None:
     op = g.one_of(*"Abs Neg Not BitwiseNot Reciprocal Sqrt Identity".split())
-    g.emit(op, g.operand(op, hostile=True), rounding=ONCE)
+    x = g.operand(op, hostile=True)
+    g.emit(op, divisor(g, x) if op == "Reciprocal" else x, rounding=ONCE)
 
 
 @recipe
@@ -95,7 +105,7 @@ def arithmetic(g: OnnxGraph) -> None:
     pair = partner(g, x, hostile=not is_risky, exact=x.type in INTEGERS)
     if is_risky:
         pair[1] = g.given(np.where(pair[1].data == 0, 3, pair[1].data), x.type)
-    g.emit(op, *pair, rounding=ONCE)
+    g.emit(op, pair[0], divisor(g, pair[1]) if op == "Div" else pair[1], rounding=ONCE)
 
 
 recipe(arithmetic)
@@ -330,6 +340,7 @@ def generate(g: OnnxGraph) -> None:
     type = g.type(NUMBERS)
     filling = numpy_helper.from_array(g.mild_array([1], type))
     ends = [g.constant(g.one_of(-7, -2.5, 0, 1, 3, 11), "float32").data for _ in range(3)]
+    ends[2] += ends[2] == 0  # a delta of 0 is invalid, though the reference evaluator may take it
     g.one_of(
         lambda: g.emit("ConstantOfShape", g.literal(g.shape()), value=g.maybe(filling)),
         lambda: g.emit("EyeLike", g.value([type], 2, 2), k=g.between(-4, 4)),
@@ -447,7 +458,10 @@ def running_total(g: OnnxGraph) -> None:
 def argument(g: OnnxGraph) -> None:
     op = g.one_of("ArgMax", "ArgMin", "Hardmax")
     x = g.operand(op, 1, exact=True)
-    g.emit(op, x, axis=g.maybe(g.axis(x.rank)), keepdims=flag(g), select_last_index=flag(g))
+    axis = g.maybe(g.axis(x.rank))
+    if op == "Hardmax" and g.opset < 13 and x.rank == 1:
+        axis = 0  # the default is 1, which the reference evaluator does not check
+    g.emit(op, x, axis=axis, keepdims=flag(g), select_last_index=flag(g))
 
 
 @recipe

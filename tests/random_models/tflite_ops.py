@@ -163,6 +163,14 @@ def squashing(g: TfliteGraph) -> None:
     g.emit(op, x, grid=fixed(x, 2 if op == "TANH" else 1, op == "TANH"), rounding=FUNCTION)
 
 
+def tabulate(g: TfliteGraph, op: str, x: Value, **options: Any) -> None:
+    """The last place of libm's functions decides some entries of a table for int16."""
+    is_unsure = x.type == "int16" and op in ("EXP", "GELU", "LOG")
+    y = g.emit(op, x, rounding=Rounding.STEP if is_unsure else FUNCTION, **options)
+    if is_unsure:
+        g.values.remove(y)
+
+
 @recipe
 def smooth(g: TfliteGraph) -> None:
     op = g.one_of("HARD_SWISH", "HARD_SWISH", "ELU", "GELU", "EXP")
@@ -170,7 +178,7 @@ def smooth(g: TfliteGraph) -> None:
     if op == "EXP" and byte_scale(x) > 0.3:  # LiteRT's table has 0 for infinity
         raise Invalid
     extras = {"options": "Gelu", "approximate": g.chance(0.5)} if op == "GELU" else {}
-    g.emit(op, x, grid=rescaled(g, x, 0.8), rounding=FUNCTION, **extras)
+    tabulate(g, op, x, grid=rescaled(g, x, 0.8), **extras)
 
 
 @recipe
@@ -181,9 +189,7 @@ def of_positives(g: TfliteGraph) -> None:
         x.data = np.maximum(x.data, x.extra.zero_point + g.between(0, 1))
     else:
         x.data = np.abs(x.data)
-    g.emit(
-        g.one_of("RSQRT", "RSQRT", "SQRT", "LOG"), x, grid=g.grid(x.type, 0.03), rounding=FUNCTION
-    )
+    tabulate(g, g.one_of("RSQRT", "RSQRT", "SQRT", "LOG"), x, grid=g.grid(x.type, 0.03))
 
 
 @recipe
