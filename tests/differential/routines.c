@@ -127,8 +127,9 @@ static void add_bulge_chase(Scope *scope, Dims dims) {
   int64_t parts = dims.at[STACK_PARTS];
   Literal *start = literal_create(
       context, shape_array(context, type_of(stack), DIMS(parts == 1 ? 5 : 4, 1, parts)));
+  // Whole numbers can cancel in the real part of a later reflector, whose sign is then by chance.
   for (int64_t i = 2 * parts; i < start->shape->element_count; i++) {
-    literal_set_double(start, i, (double)between(scope, 1, 4));
+    literal_set_double(start, i, (double)between(scope, 1, 4) + 1 / (double)(3 + i * i));
   }
   literal_set_double(start, parts, (double)between(scope, 2, order - 1));
   Instruction *starts =
