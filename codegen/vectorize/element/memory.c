@@ -108,11 +108,60 @@ static LLVMValueRef load_strided(Emitter *emitter, ElementType type, LLVMValueRe
   return lanes > offset.lanes ? value_every(emitter, picked, 0, 1, offset.lanes) : picked;
 }
 
+enum { BLOCK_BYTES = 16 };
+
+// x86 shuffles the bytes of each block of a register in one step, and widening a vector takes it
+// more. Bytes that fill only a quarter of a register are about to be widened.
+static bool picks_bytes_in_blocks(const Emitter *emitter, ElementType type, Offset offset) {
+  const Target *target = emitter->settings->target;
+  return target_is_x86(target) && type_size(type) == 1 &&
+         4 * offset.lanes == target->vector_bytes &&
+         (offset.lanes - 1) * offset.lane_stride >= BLOCK_BYTES - 1;
+}
+
+// A block for each four lanes from `lane`, none reaching past the last lane. Notes where each is.
+static LLVMValueRef load_blocks(Emitter *emitter, ElementType type, LLVMValueRef first,
+                                Offset offset, int lane, int lanes, int *places) {
+  if (lanes > 4) {
+    int half = lanes / 2;
+    LLVMValueRef low = load_blocks(emitter, type, first, offset, lane, half, places);
+    return value_join(emitter, low,
+                      load_blocks(emitter, type, first, offset, lane + half, half, places));
+  }
+  int stride = (int)offset.lane_stride;
+  int start = (int)minimum((int64_t)lane * stride, (offset.lanes - 1) * stride + 1 - BLOCK_BYTES);
+  for (int i = lane; i < lane + lanes; i++) {
+    places[i] = 4 * lane + i * stride - start;
+  }
+  return load_stored(emitter, type, address_of(emitter, first, NULL, 0, start), BLOCK_BYTES);
+}
+
+// Spreads the bytes to 32 bits as it picks them. LLVM cancels the truncation against the widening.
+static LLVMValueRef load_strided_bytes(Emitter *emitter, ElementType type, LLVMValueRef array,
+                                       Offset offset) {
+  int places[MAX_LANES] = {0};
+  LLVMValueRef blocks = load_blocks(emitter, type, memory_address(emitter, type, array, offset),
+                                    offset, 0, offset.lanes, places);
+  int bytes = value_lanes(blocks);
+  int picks[MAX_LANES];
+  for (int i = 0; i < bytes; i++) {
+    picks[i] = i % 4 == 0 ? places[i / 4] : bytes + i;
+  }
+  LLVMValueRef spread =
+      value_shuffle(emitter, blocks, LLVMConstNull(LLVMTypeOf(blocks)), picks, bytes);
+  spread = LLVMBuildBitCast(emitter->builder, spread,
+                            element_memory_type(emitter, TYPE_U32, offset.lanes), "");
+  return LLVMBuildTrunc(emitter->builder, spread, element_memory_type(emitter, type, offset.lanes),
+                        "");
+}
+
 LLVMValueRef memory_load_at(Emitter *emitter, ElementType type, LLVMValueRef array, Offset offset) {
   int lanes = offset.lanes;
   LLVMValueRef stored;
   if (offset.vector || offset.lane_stride < -1 || offset.lane_stride > MAX_SHUFFLED_STRIDE) {
     stored = gather(emitter, type, array, offset);
+  } else if (offset.lane_stride > 1 && picks_bytes_in_blocks(emitter, type, offset)) {
+    stored = load_strided_bytes(emitter, type, array, offset);
   } else if (offset.lane_stride > 1) {
     stored = load_strided(emitter, type, array, offset);
   } else if (offset.lane_stride == -1) {

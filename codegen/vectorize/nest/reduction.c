@@ -223,6 +223,10 @@ static void emit_totals(Tile *tile, Nest *nest, Totals *totals) {
   }
   int count = totals->summation.block > 0 ? totals->local_count : 0;
   totals->blocks = NEW_ARRAY(emitter->context, LLVMValueRef, count);
+  // LLVM merges equal loads only if no store comes between, and the blocks start with one.
+  if (count > 0 && nest->guards.count == 0) {
+    tile_hoist(tile, nest->terms);
+  }
   for (int i = 0; i < count; i++) {
     totals->blocks[i] = summation_begin(emitter, totals->locals[i]);
   }

@@ -124,7 +124,23 @@ START_TEST(small_tables_are_looked_up) {
 }
 END_TEST
 
+static const char *const pixels[] = {"u8", "s8", "pred", "s4", "f8e4m3fn"};
+
+// The last vector of the last plane ends on the last byte of the image.
+START_TEST(interleaved_bytes_widen_into_planes) {
+  for (int channels = 2; channels <= 4; channels++) {
+    const char *text = string_printf(test_context(),
+                                     "x = %s[80,%d] parameter(0)\n y = f32[80,%d] convert(x)\n"
+                                     "t = f32[%d,80] transpose(y), dimensions={1,0}",
+                                     pixels[_i], channels, channels, channels);
+    test_compiled_matches(text, (CompileTest){.vector_bytes = 32, .tolerance = -1});
+    test_compiled_matches(text, (CompileTest){.vector_bytes = 64, .tolerance = -1});
+  }
+}
+END_TEST
+
 Suite *test_suite(void) {
   return SUITE("loops", EACH(matches_at_each_width, programs),
-               EACH(small_tables_are_looked_up, tables));
+               EACH(small_tables_are_looked_up, tables),
+               EACH(interleaved_bytes_widen_into_planes, pixels));
 }
