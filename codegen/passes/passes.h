@@ -57,6 +57,7 @@ PassFunction fold_scales;
 PassFunction merge_dots;
 PassFunction simplify_branches;
 PassFunction simplify_loops;
+PassFunction count_loops;
 PassFunction hoist_invariants;
 PassFunction batch_projections;
 

@@ -60,6 +60,7 @@ static const Pass optimizing[] = {
     PASS(merge_dots, "merge matrix-vector products of one vector"),
     PASS(simplify_branches, "inline or trim conditionals"),
     PASS(simplify_loops, "remove trivial loops and needless carries"),
+    PASS(count_loops, "count the trips of a loop that carries its condition"),
     PASS(hoist_invariants, "move invariant work out of loops"),
     PASS(batch_projections, "project a recurrent cell's inputs in blocks"),
     {0},

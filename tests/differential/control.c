@@ -146,6 +146,27 @@ static Computation *counting_condition(Scope *scope, const Shape *state, int64_t
   return condition.computation;
 }
 
+static Instruction *is_short_of(Instruction *state, int64_t trips) {
+  Instruction *counter = build_convert(leaves_of(state).at[0], TYPE_F32);
+  return build_compare(COMPARE_LT, counter, build_like(counter, (double)trips));
+}
+
+// Some of these carry their condition, as ONNX's loops do.
+static Instruction *counting_loop(Scope *scope, Instruction *initial, Computation *step,
+                                  int64_t trips) {
+  if (!one_in(scope, 3)) {
+    return build_while(initial, counting_condition(scope, initial->shape, trips), step);
+  }
+  Instruction *start = build_tuple(scope->computation, LIST(initial, is_short_of(initial, trips)));
+  Computation *condition = computation_create(step->module, "condition");
+  condition->root = build_get_tuple_element(build_parameter(condition, start->shape), 1);
+  Computation *body = computation_create(step->module, "carrying");
+  Instruction *state = build_get_tuple_element(build_parameter(body, start->shape), 0);
+  Instruction *next = build_call(body, step, LIST(state));
+  body->root = build_tuple(body, LIST(next, is_short_of(next, trips)));
+  return build_get_tuple_element(build_while(start, condition, body), 0);
+}
+
 static Value counter_start(Scope *scope) {
   Instruction *start = build_integer(scope->computation, TYPE_S32, 0);
   if (one_in(scope, 4)) {
@@ -171,13 +192,12 @@ void add_loop(Scope *scope) {
     next.at[i] = one_in(scope, 3) ? next.at[i] : result_value(&body, next.at[i]->shape);
   }
   body.computation->root = pack_leaves(body.computation, initial->shape, next);
-  Computation *condition = counting_condition(scope, initial->shape, between(scope, 0, 4));
-  Instruction *loop = build_while(initial, condition, body.computation);
-  if (one_in(scope, 8)) { // a second caller, which starts again from 0
+  Instruction *loop = counting_loop(scope, initial, body.computation, between(scope, 0, 4));
+  if (loop->opcode == OP_WHILE && one_in(scope, 6)) { // a second caller, which starts again from 0
     InstructionList again = leaves_of(loop);
     again.at[0] = state.at[0].at;
-    loop = build_while(pack_leaves(scope->computation, initial->shape, again), condition,
-                       body.computation);
+    loop = build_while(pack_leaves(scope->computation, initial->shape, again),
+                       loop->called.at[WHILE_CONDITION], body.computation);
   }
   keep_leaves(scope, loop);
 }
@@ -209,15 +229,19 @@ void add_sweep(Scope *scope) {
   Instruction *counter = next.at[0];
   Instruction *beside = build_add(counter, build_like(counter, (double)between(scope, -1, 1)));
   Instruction *read = next.at[between(scope, 1, 2)];
-  keep(&body, carried(build_dynamic_slice(read, row_starts(beside, sizes.count, axis), sizes)));
+  Dims wider = sizes;
+  int64_t extra = one_in(scope, 3) ? between(scope, 0, size_of(read, axis) - sizes.at[axis]) : 0;
+  wider.at[axis] += extra;
+  Instruction *window = build_dynamic_slice(read, row_starts(beside, sizes.count, axis), wider);
+  int64_t first = between(scope, 0, extra);
+  keep(&body, carried(build_slice_axis(window, axis, first, first + sizes.at[axis])));
   add_steps(&body, (int)between(scope, 0, 2));
   Instruction *update = result_value(&body, shape_array(context_of(read), type_of(read), sizes));
   next.at[2] =
       build_dynamic_update_slice(next.at[2], update, row_starts(counter, sizes.count, axis));
   next.at[0] = build_add(counter, build_like(counter, 1));
   body.computation->root = build_tuple(body.computation, (InstructionList){next.at, 3, 0});
-  Computation *condition = counting_condition(scope, initial->shape, trips);
-  keep_leaves(scope, build_while(initial, condition, body.computation));
+  keep_leaves(scope, counting_loop(scope, initial, body.computation, trips));
 }
 
 // h = (concatenate(xs[t], h) w)[:, :width], for t forward or backward.
@@ -253,7 +277,7 @@ void add_recurrence(Scope *scope) {
   next.at[2] = bounded(&body, h, CARRIED_BOUND).at;
   next.at[0] = build_add(next.at[0], build_like(zero, 1));
   body.computation->root = build_tuple(body.computation, next);
-  Computation *condition = counting_condition(scope, initial->shape, steps + between(scope, -1, 1));
-  keep(scope,
-       carried(build_get_tuple_element(build_while(initial, condition, body.computation), 2)));
+  int64_t trips = steps + between(scope, -1, 1);
+  Instruction *loop = counting_loop(scope, initial, body.computation, trips);
+  keep(scope, carried(build_get_tuple_element(loop, 2)));
 }

@@ -4,63 +4,14 @@
 //
 //   while((i, weights = constant, x, unused))   =>   while((i, x)), with the constant in its body
 #include "base/arithmetic.h"
-#include "hlo/evaluate/evaluator.h"
 #include "passes/common/patterns.h"
 #include "passes/common/regions.h"
+#include "passes/common/trips.h"
 #include "passes/passes.h"
 
 enum { MOST_LAYERS = 256, MOST_UNROLLED = 1 << 17, FEWEST_LAYER_BYTES = 1 << 14, MAX_STEPS = 8 };
 
-// ---- Trip counts
-
-// The scalars of a region that follow from its known inputs, by position. The rest are NULL.
-static const Literal **evaluate_scalars(Context *scratch, const Computation *region,
-                                        const Literal *const *inputs) {
-  const Literal **values = NEW_ARRAY(scratch, const Literal *, region->instructions.count);
-  for (int i = 0; i < region->instructions.count; i++) {
-    const Instruction *instruction = region->instructions.at[i];
-    if (!shape_is_scalar(instruction->shape)) {
-      continue;
-    }
-    values[i] =
-        input_number(instruction) >= 0 ? inputs[input_number(instruction)] : splat_of(instruction);
-    const Literal *operands[3];
-    bool known = !values[i] && is_pointwise(instruction);
-    for (int j = 0; known && j < instruction->operands.count; j++) {
-      operands[j] = values[operand_of(instruction, j)->position];
-      known = operands[j] != NULL;
-    }
-    if (known) {
-      values[i] = evaluate_instruction(scratch, instruction, operands);
-    }
-  }
-  return values;
-}
-
-// How many times the loop runs, if that is known and at most `most`. Otherwise -1.
-static int count_trips(Context *scratch, const Instruction *loop, int most) {
-  const Computation *condition = loop->called.at[WHILE_CONDITION];
-  const Computation *body = loop->called.at[WHILE_BODY];
-  InstructionList initial = operand_of(loop, 0)->operands;
-  const Literal **state = NEW_ARRAY(scratch, const Literal *, initial.count);
-  for (int i = 0; i < initial.count; i++) {
-    state[i] = shape_is_scalar(initial.at[i]->shape) ? splat_of(initial.at[i]) : NULL;
-  }
-  for (int trips = 0; trips <= most && !condition->has_side_effect; trips++) {
-    const Literal *again = evaluate_scalars(scratch, condition, state)[condition->root->position];
-    if (!again) {
-      break;
-    }
-    if (literal_get_integer(again, 0) == 0) {
-      return trips;
-    }
-    const Literal **values = evaluate_scalars(scratch, body, state);
-    for (int i = 0; i < initial.count; i++) {
-      state[i] = values[operand_of(body->root, i)->position];
-    }
-  }
-  return -1;
-}
+// ---- Unrolling
 
 static bool feeds_contraction(const Instruction *value, int steps_left) {
   const Instruction *user = value->users.count > 0 ? value->users.at[0] : NULL;
@@ -218,8 +169,9 @@ static Instruction *simplify(Instruction *loop, void *state) {
     return forward_tuple_element(loop, state);
   }
   Context *scratch = context_create_child(context_of(loop));
-  int trips = count_trips(scratch, loop, most_trips_to_unroll(loop->called.at[WHILE_BODY]));
-  Instruction *result = trips >= 0 ? unroll(loop, trips) : trim_carries(scratch, loop);
+  Trips trips = follow_trips(scratch, loop, most_trips_to_unroll(loop->called.at[WHILE_BODY]));
+  Instruction *result =
+      trips.is_all ? unroll(loop, trips.scalars.count) : trim_carries(scratch, loop);
   context_destroy(scratch);
   return result;
 }

@@ -67,6 +67,33 @@ static Instruction *slice_of_broadcast(const Instruction *slice, const Instructi
   return make_broadcast(small, dims_of(slice), axes);
 }
 
+// A window's start is clamped by its size, so a smaller one must clamp as the larger did.
+static Instruction *slice_of_window(const Instruction *slice, const Instruction *window) {
+  const Slice *cut = slice->attributes.slice;
+  Instruction *array = operand_of(window, 0);
+  if (!has_one_user(window) || is_empty_array(slice) || array->shape->element_count > INT32_MAX) {
+    return NULL;
+  }
+  for (int axis = 0; axis < rank_of(slice); axis++) {
+    ElementType type = type_of(operand_of(window, axis + 1));
+    if ((type != TYPE_S32 && type != TYPE_S64) ||
+        (cut->strides.at[axis] > 1 && size_of(slice, axis) > 1)) {
+      return NULL;
+    }
+  }
+  InstructionList starts = {0};
+  for (int axis = 0; axis < rank_of(slice); axis++) {
+    Instruction *start = operand_of(window, axis + 1);
+    if (size_of(slice, axis) < size_of(window, axis)) {
+      Instruction *last = build_like(start, (double)(size_of(array, axis) - size_of(window, axis)));
+      start = build_add(build_clamp(build_like(start, 0), start, last),
+                        build_like(start, (double)cut->starts.at[axis]));
+    }
+    PUSH(context_of(slice), starts, start);
+  }
+  return build_dynamic_slice(array, starts, dims_of(slice));
+}
+
 static Instruction *simplify_slice(Instruction *slice) {
   Instruction *operand = operand_of(slice, 0);
   if (shape_equal(slice->shape, operand->shape)) {
@@ -77,6 +104,8 @@ static Instruction *simplify_slice(Instruction *slice) {
     return slice_of_broadcast(slice, operand);
   case OP_CONCATENATE:
     return slice_of_concatenate(slice, operand);
+  case OP_DYNAMIC_SLICE:
+    return slice_of_window(slice, operand);
   case OP_PAD:
     return dims_are_all(operand->attributes.padding->interior, 0)
                ? slice_of_part(slice, operand_of(operand, 0), operand->attributes.padding->low)

@@ -308,6 +308,16 @@ static const Rewrite slices[] = {
                    "r = f32[2] dynamic-slice(x, i), dynamic_slice_sizes={2}\n",
      .after = ROW "r = f32[2] slice(x), slice={[4:6]}\n"},
     {.passes = "simplify_slices",
+     .before = ROW "i = s32[] parameter(1)\n"
+                   "w = f32[4] dynamic-slice(x, i), dynamic_slice_sizes={4}\n"
+                   "r = f32[2] slice(w), slice={[1:3]}\n",
+     .shows = "clamp(;dynamic_slice_sizes={2}",
+     .lacks = " slice("},
+    {.passes = "simplify_slices",
+     .before = ROW "i = s32[] parameter(1)\n"
+                   "w = f32[4] dynamic-slice(x, i), dynamic_slice_sizes={4}\n"
+                   "r = f32[2] slice(w), slice={[0:4:2]}\n"},
+    {.passes = "simplify_slices",
      .before = ROW "i = u64[] constant(18446744073709551615)\n"
                    "r = f32[2] dynamic-slice(x, i), dynamic_slice_sizes={2}\n",
      .shows = "[4:6]"},
