@@ -23,8 +23,10 @@ LINT_PACKAGES := clang-format-19 clang-tidy-19 shellcheck python3-venv python3-d
 AFTER_DEPS := $(if $(filter deps,$(MAKECMDGOALS)),$(filter-out deps,$(MAKECMDGOALS)))
 
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
-  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }
+# apt-get fails rather than waits for another, so the goals of a parallel make take turns.
+install_packages = dpkg -s $(1) >/dev/null 2>&1 || ( flock 9 && $(SUDO) apt-get update && \
+  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1) \
+  ) 9<Makefile
 
 .PHONY: deps
 deps: ## install the Debian packages that the build and the tests need
