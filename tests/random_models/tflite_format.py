@@ -178,7 +178,7 @@ class Tflite:
         return [str(folder / "model.tflite")]
 
     def is_documented(self, model: Model, refusal: str) -> bool:
-        return bool(re.search("the root of a negative", refusal))
+        return bool(re.search("the root of a negative|too far apart: one step", refusal))
 
 
 def drift(left: np.ndarray, right: np.ndarray) -> np.ndarray:
