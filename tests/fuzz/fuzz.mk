@@ -28,7 +28,7 @@ SEEDING_TESTS := $(filter $(addprefix $(BUILD)/tests/,hlo/% import/hlo% import/s
   $(TESTS))
 .PHONY: fuzz-seeds
 fuzz-hlo_text fuzz-hlo_proto fuzz-stablehlo: fuzz-seeds
-fuzz-seeds: $(BUILD)/tests/fuzz/make_seeds $(SEEDING_TESTS)
+fuzz-seeds: $(BUILD)/tests/fuzz/make_seeds $(SEEDING_TESTS) | all
 	@rm -rf $(FUZZ_BUILD)/seeds
 	@export SEED_FOLDER=$(FUZZ_BUILD)/seeds; \
 	  for test in $(SEEDING_TESTS); do $$test >/dev/null || exit; done; \

@@ -5,7 +5,7 @@ TENSORFLOW_SEEDING_TESTS := $(filter $(BUILD)/tests/import/tensorflow/%,$(TESTS)
 
 .PHONY: tensorflow-seeds
 fuzz-graph_def fuzz-checkpoint fuzz-proto_text: tensorflow-seeds
-tensorflow-seeds: $(TENSORFLOW_SEEDING_TESTS)
+tensorflow-seeds: $(TENSORFLOW_SEEDING_TESTS) | all
 	@mkdir -p $(FUZZ_BUILD)/corpus/graph_def $(FUZZ_BUILD)/corpus/checkpoint
 	@for test in $^; do SEED_FOLDER=$(FUZZ_BUILD)/corpus $$test >/dev/null || exit; done
 	@for model in $(TENSORFLOW_MODELS)/*/*.pb; do \

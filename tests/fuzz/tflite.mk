@@ -4,5 +4,5 @@ run-fuzzer-tflite: FUZZ_FLAGS += -max_len=16384
 
 .PHONY: tflite-seeds
 fuzz-tflite: tflite-seeds
-tflite-seeds: $(filter $(BUILD)/tests/import/tflite/%,$(TESTS))
+tflite-seeds: $(filter $(BUILD)/tests/import/tflite/%,$(TESTS)) | all
 	@for test in $^; do SEED_FOLDER=$(FUZZ_BUILD)/corpus $$test >/dev/null || exit; done

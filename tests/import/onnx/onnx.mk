@@ -4,6 +4,6 @@ update-onnx-ops: $(BUILD)/tests/import/onnx/ops/registry_test ## list the ops in
 
 # The fuzzer starts from the models of these tests.
 fuzz-onnx: onnx-seeds
-onnx-seeds: $(filter $(BUILD)/tests/import/onnx/%,$(TESTS))
+onnx-seeds: $(filter $(BUILD)/tests/import/onnx/%,$(TESTS)) | all
 	@mkdir -p $(FUZZ_BUILD)/corpus/onnx
 	@for test in $^; do SEED_FOLDER=$(FUZZ_BUILD)/corpus $$test >/dev/null || exit; done
