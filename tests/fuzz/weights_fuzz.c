@@ -1,5 +1,7 @@
 // A file of weights, as the runtime checks it. One that passes must lie within the input, and must
-// fail once any of its bits is flipped.
+// fail once any of its bits is flipped. A flip in its size is the exception: the mutator can nest
+// files, each with its checksum, and bytes after a file are allowed.
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint64_t claimed = weights.header->size;
     uint64_t bit = weights.header->key % (8 * claimed);
     ((unsigned char *)file)[bit / 8] ^= 1 << bit % 8;
-    if (claimed > size || hlort_weights_init(&weights, file, size) == HLORT_OK) {
+    uint64_t claimed_now = weights.header->size;
+    bool passes = hlort_weights_init(&weights, file, size) == HLORT_OK;
+    if (claimed > size || (passes && (claimed_now == claimed || claimed_now > size))) {
       abort();
     }
   }
